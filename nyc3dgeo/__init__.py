@@ -1,0 +1,1 @@
+"""Turn street photos into vehicles on the map."""

@@ -1,0 +1,1 @@
+"""Cameras, boxes and coordinate systems. Imports nothing else of ours."""
