@@ -1,0 +1,39 @@
+"""What every reader needs: a file that exists, its text and its fingerprint."""
+
+import hashlib
+from pathlib import Path
+
+import charset_normalizer
+
+from nyc3dgeo.errors import InputError
+
+
+def require(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
+
+
+def read_text(path: Path) -> str:
+    require(path)
+    decoded = charset_normalizer.from_path(
+        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+    ).best()
+    if decoded is None:
+        raise InputError(f"{path} is not text. Save it as UTF-8 text.")
+    return str(decoded)
+
+
+def content_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def dataset_hash(path: Path) -> str:
+    """Covers a folder's files, or a file with its sidecars such as `.prj` and `.dbf`."""
+    require(path)
+    if path.is_dir():
+        members = [file for file in path.rglob("*") if file.is_file()]
+    else:
+        sidecars = (".dbf", ".prj", ".cpg", ".tfw", f"{path.suffix}.aux.xml")
+        members = [path, *filter(Path.is_file, map(path.with_suffix, sidecars))]
+    return hashlib.sha256("".join(map(content_hash, sorted(members))).encode()).hexdigest()

@@ -1,0 +1,163 @@
+"""The one reader of users' CSV files, as people type them and spreadsheets save them."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.load.files import read_text
+
+_DELIMITERS = ",;\t|"
+_ROWS_ABOVE_HEADER = 30
+_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+# 1,234 is a thousand and more in New York, and little over one in Berlin.
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER_BY_DECIMAL_MARK = {
+    mark: re.compile(
+        rf"[+-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+def column_key(name: str) -> str:
+    """Names match whatever their case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+@dataclass
+class Table:
+    path: Path
+    header: list[str]
+    rows: list[list[str]]
+    lines: list[int]  # where each row stands in the file
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def has(self, column: str) -> bool:
+        return column_key(column) in map(column_key, self.header)
+
+    def other_columns(self, known: Iterable[str]) -> list[str]:
+        keys = {"", *map(column_key, known)}
+        return [name for name in self.header if column_key(name) not in keys]
+
+    def text(self, column: str) -> list[str]:
+        """The column's cells; empty ones if the file lacks it."""
+        found = [i for i, name in enumerate(self.header) if column_key(name) == column_key(column)]
+        if len(found) > 1:
+            raise InputError(f"{self.path} has two columns named {column}. Remove or rename one.")
+        return [row[found[0]] if found and found[0] < len(row) else "" for row in self.rows]
+
+    def numbers(
+        self, column: str, *, required: bool = False, low: float = -np.inf, high: float = np.inf
+    ) -> NDArray:
+        """The column as floats, NaN where a cell is blank."""
+        values = np.full(len(self), np.nan)
+        for row, cell in enumerate(self.text(column)):
+            if cell.lower() not in _BLANKS:
+                values[row] = self._number(row, column, cell)
+                if not low <= values[row] <= high:
+                    raise self.error(
+                        row, f"{column} is {cell}. Give a value from {low:g} to {high:g}."
+                    )
+            elif required:
+                raise self.error(row, f"{column} is empty. Fill it in, or remove the row.")
+        return values
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
+
+    def _number(self, row: int, column: str, cell: str) -> float:
+        spelled = _plain_spelling(cell)
+        marks = [m for m, pattern in _NUMBER_BY_DECIMAL_MARK.items() if pattern.fullmatch(spelled)]
+        if _AMBIGUOUS.fullmatch(spelled):
+            marks = list(self._decimal_marks or ({"."} if "." in spelled else marks))
+            if len(marks) > 1:
+                raise self.error(
+                    row,
+                    f"{column} is {cell}, which may be a decimal or count thousands. "
+                    "Write the file's numbers with decimal points and no thousands separators.",
+                )
+        if marks:
+            digits = re.sub(rf"[^\de+\-{marks[0]}]", "", spelled).replace(",", ".")
+            if np.isfinite(value := float(digits)):
+                return value
+        raise self.error(row, f"{column} is {cell!r}, which is not a number. Correct the cell.")
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """The marks that the file's unambiguous numbers use."""
+        cells = {_plain_spelling(cell) for row in self.rows for cell in row}
+        return {
+            mark
+            for mark, pattern in _NUMBER_BY_DECIMAL_MARK.items()
+            if any(
+                mark in c and pattern.fullmatch(c) and not _AMBIGUOUS.fullmatch(c) for c in cells
+            )
+        }
+
+
+def read_table(path: Path, required: Sequence[str]) -> Table:
+    """Read the table whose header holds the `required` columns; titles above it are skipped."""
+    text = read_text(path)
+    try:
+        delimiter, header_line, header = _find_header(path, text, required)
+        table = Table(path, header, [], [])
+        for line, cells in _records(text, delimiter):
+            if line > header_line and cells != header and not _is_comment(cells):
+                table.rows.append(cells)
+                table.lines.append(line)
+    except csv.Error as error:
+        raise InputError(f"{path} is not a CSV file ({error}). Save it as CSV.") from error
+    for row, cells in enumerate(table.rows):
+        if any(cells[len(header) :]):
+            raise table.error(
+                row,
+                f"the row has {len(cells)} cells and the header {len(header)}. "
+                f"Put quotes around values that contain {delimiter!r}.",
+            )
+    if not table.rows:
+        raise InputError(f"{path} has a header but no rows. Add rows, or give another file.")
+    return table
+
+
+def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+    fewest_missing = list(required)
+    for delimiter in _DELIMITERS:
+        for (line, cells), _ in zip(
+            _records(text[:100_000], delimiter), range(_ROWS_ABOVE_HEADER), strict=False
+        ):
+            keys = set(map(column_key, cells))
+            missing = [name for name in required if column_key(name) not in keys]
+            if not missing and len(cells) > 1:
+                return delimiter, line, cells
+            fewest_missing = min(fewest_missing, missing or fewest_missing, key=len)
+    raise InputError(
+        f"{path} has no column {', '.join(fewest_missing)}. "
+        f"Save it as CSV with a header row that includes {', '.join(required)}."
+    )
+
+
+def _records(text: str, delimiter: str) -> Iterable[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    for record in reader:
+        cells = [unicodedata.normalize("NFC", cell.strip()) for cell in record]
+        if any(cells):
+            yield reader.line_num, cells
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#") and not any(cells[1:])
+
+
+def _plain_spelling(cell: str) -> str:
+    return re.sub(r"\s", " ", cell.lower().replace("−", "-")).removesuffix("°")
