@@ -1,0 +1,1 @@
+"""A synthetic Manhattan crossing: its map, its traffic and its photos."""
