@@ -117,7 +117,7 @@ def reduced(fine_image: NDArray) -> NDArray:
 
 def _texture(material: NDArray, position: NDArray, normal: NDArray, pixel_m: NDArray) -> NDArray:
     """A factor on each pixel's colour. Detail fades out before it gets finer than a pixel."""
-    x, y, z = position.T
+    x, y, z = position[:, 0], position[:, 1], position[:, 2]
     is_level = normal[:, 2] > 0.5
     u, v = np.where(is_level, x, x + y), np.where(is_level, y, z)
     stains = light.sample(light.noise(0.25), u * 9, v * 9)

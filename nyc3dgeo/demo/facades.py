@@ -1,8 +1,9 @@
 """Masonry, windows, cornices and shopfronts, modelled as boxes so that they cast shadows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -55,7 +56,7 @@ class _Wall:
 
 
 def add_buildings(solids: Solids) -> None:
-    rng = np.random.default_rng(7)
+    rng, shops = np.random.default_rng(7), count()
     for number, building in enumerate(buildings()):
         colour, material, trim = _STYLES[number * 3 % len(_STYLES)]
         near, far = np.array(building.near_corner), np.array(building.far_corner)
@@ -68,7 +69,7 @@ def add_buildings(solids: Solids) -> None:
             _add_storeys(wall, building, colour, material, trim)
             if building.distance_m < _DETAILED_WITHIN_M and abs(near[axis]) == building_line_m:
                 _add_window_details(wall, building, trim, rng)
-                _add_shops(wall, rng, first_shop=number + 4 * axis)
+                _add_shops(wall, rng, shops)
 
 
 def _wall(solids: Solids, near: NDArray, far: NDArray, axis: int) -> _Wall:
@@ -126,11 +127,9 @@ def _shop_edges(wall: _Wall) -> NDArray:
     return np.linspace(0, wall.width_m, max(round(wall.width_m / 8), 1) + 1)
 
 
-def _add_shops(wall: _Wall, rng: np.random.Generator, first_shop: int) -> None:
+def _add_shops(wall: _Wall, rng: np.random.Generator, shops: Iterator[int]) -> None:
     edges = _shop_edges(wall)
-    for shop, (left, right) in enumerate(
-        zip(edges + 0.45, edges[1:] - 0.45, strict=False), first_shop
-    ):
+    for left, right, shop in zip(edges[:-1] + 0.45, edges[1:] - 0.45, shops, strict=False):
         colour = _SHOP_COLOURS[shop % len(_SHOP_COLOURS)]
         wall.boxes((left, right), (3.45, 4.35), 0.08, colour)
         wall.boxes((left, right), ([0, 2.6], [0.7, 2.68]), -0.08, colour)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from nyc3dgeo.demo import layout
@@ -21,17 +22,19 @@ _SILHOUETTE_PX = 96
 def label_rows(
     site: Site, camera: Camera, vehicles: Mapping[str, PosedShape], visible_px: Mapping[str, float]
 ) -> Iterator[dict[str, object]]:
-    """Boxes include the hidden parts of a vehicle, and end at the photo's edge, as KITTI's do."""
+    """Boxes include the hidden parts of a vehicle but not its mirrors, and end at the frame."""
+    frame = shapely.box(0, 0, camera.lens.width_px, camera.lens.height_px)
     for track, vehicle in vehicles.items():
         if visible_px[track] < _LEAST_VISIBLE_PX:
             continue
         level = vehicle.mesh
         mesh = replace(level, vertices=layout.on_slope(level.vertices))
         pixels = camera.project(mesh.vertices)
-        whole = np.array([np.nanmin(pixels, axis=0), np.nanmax(pixels, axis=0)])
-        box = whole.clip(0, (camera.lens.width_px, camera.lens.height_px))
-        if np.any(box[1] - box[0] < 1):
+        hull = shapely.linestrings(pixels[np.isfinite(pixels[:, 0])]).convex_hull
+        in_frame = hull & frame
+        if in_frame.area < _LEAST_VISIBLE_PX:
             continue  # only a mirror shows
+        box = np.reshape(in_frame.bounds, (2, 2))
         visible_fraction = visible_px[track] / max(_silhouette_area_px(camera, mesh, box), 1.0)
         position = layout.on_slope(vehicle.position)
         lon, lat = site.to_lonlat(position[:2])
@@ -41,7 +44,7 @@ def label_rows(
             "class": kind if kind in ("van", "truck", "bus") else "car",
             **dict(zip(("x1", "y1", "x2", "y2"), box.ravel().round(1), strict=True)),
             "occlusion": np.count_nonzero(visible_fraction < _VISIBLE_FRACTIONS),
-            "truncated": int(np.any(box != whole)),
+            "truncated": int(not frame.contains(hull)),
             "lon": round(lon, 8),
             "lat": round(lat, 8),
             "elevation_m": round(position[2], 2),

@@ -7,7 +7,7 @@ import numpy as np
 import rasterio
 import shapely
 from numpy.typing import ArrayLike, NDArray
-from rasterio.transform import from_origin
+from rasterio.transform import Affine
 from shapely import LineString, box
 
 from nyc3dgeo.demo import layout
@@ -126,7 +126,7 @@ def _write_elevation(path: Path, site: Site) -> None:
         count=1,
         dtype=heights_ft.dtype,
         crs=NYC_CRS,
-        transform=from_origin(west, north, _CELL_FT, _CELL_FT),
+        transform=Affine(_CELL_FT, 0, west, 0, -_CELL_FT, north),
         nodata=_NO_DATA,
         compress="deflate",
     ) as raster:

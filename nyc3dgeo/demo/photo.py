@@ -36,11 +36,16 @@ def take_photo(street: Street, backdrop: Backdrop, fleet: Fleet) -> Photo:
     radiance = _shadowed(backdrop, fleet) * (1 - layer[..., 3:]) + layer[..., :3]
 
     image = Image.fromarray(light.develop(radiance))
-    ImageDraw.Draw(image).text(
-        (10, image.height - 8), CAPTION, "white", ImageFont.load_default(13), anchor="ld"
-    )
+    _add_caption(image)
     areas = np.bincount(vehicle, minlength=len(fleet.vehicles)) / SUPERSAMPLING**2
     return Photo(image, dict(zip(fleet.vehicles, areas.tolist(), strict=True)))
+
+
+def _add_caption(image: Image.Image) -> None:
+    draw, font = ImageDraw.Draw(image, "RGBA"), ImageFont.load_default(13)
+    right = draw.textlength(CAPTION, font) + 16
+    draw.rectangle((0, image.height - 24, right, image.height), fill=(0, 0, 0, 160))
+    draw.text((8, image.height - 12), CAPTION, "white", font, anchor="lm")
 
 
 def _shadowed(backdrop: Backdrop, fleet: Fleet) -> NDArray:

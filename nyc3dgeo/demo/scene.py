@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from PIL import ExifTags, Image
+from threadpoolctl import threadpool_limits
 
 from nyc3dgeo import progress
 from nyc3dgeo.demo.backdrop import Backdrop, Street
@@ -21,7 +22,7 @@ from nyc3dgeo.demo.stations import PHOTO_TIMES_S, START, STATIONS, TIMEZONE, Sta
 
 TITLE = "A synthetic Manhattan crossing"
 
-_THREADS = 2  # each holds about 400 MB
+_THREADS = 2  # each needs hundreds of megabytes
 
 
 def write_scene(
@@ -34,7 +35,8 @@ def write_scene(
     site = Site()
     (folder / "photos").mkdir(parents=True, exist_ok=True)
     cameras, labels = [], []
-    with ThreadPoolExecutor(_THREADS) as pool:
+    # On these thin matrices BLAS's own threads only spin, and double the time.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(_THREADS) as pool:
         map_paths = pool.submit(write_map, folder / "map", Site())
         street = Street()
         views = pool.map(street.backdrop, [station.camera for station in stations])

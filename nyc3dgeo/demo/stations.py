@@ -12,7 +12,7 @@ PHOTO_SIZE_PX = (1280, 720)
 TIMEZONE = "America/New_York"
 START = datetime(2025, 6, 17, 15, 30)  # on the local clock
 # The three close together follow the wrong-way car.
-PHOTO_TIMES_S = (20, 70, 72, 74, 126, 200)
+PHOTO_TIMES_S = (24, 72, 74, 76, 118, 204)
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class Station:
 
 
 STATIONS = (
-    Station("pole-south", (1.0, -11.5), 6.5, 27.0, -7.0, 0.0, 940.0),
-    Station("pole-north", (0.0, 44.0), 7.5, 171.0, -11.0, 0.5, 1000.0),
+    Station("pole-south", (1.0, -11.5), 6.5, 29.0, -6.0, 0.0, 900.0),
+    Station("pole-north", (0.0, 47.0), 7.5, 176.0, -12.0, 0.5, 1000.0),
     Station("crosswalk", (-0.5, 7.5), 1.7, 37.0, 2.0, -0.8, 900.0),
     Station("corner", (12.6, 8.2), 1.6, 112.0, 1.0, 0.6, 950.0),
 )

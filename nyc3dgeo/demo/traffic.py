@@ -69,7 +69,7 @@ def vehicles_at(time_s: float) -> dict[str, PosedShape]:
 
 def _offenders(time_s: float) -> dict[str, PosedShape]:
     # It creeps up to the avenue, then hurries across while the street has the green.
-    wrong_way_x = np.interp(time_s, [30, 70, 74, 78, 98], [140, 28, 19, 2, -160])
+    wrong_way_x = np.interp(time_s, [33, 73, 77, 81, 101], [140, 28, 19, 2, -160])
     return {
         WRONG_WAY: _vehicle(
             "midsize_sedan", wrong_way_x, layout.STREET_LANE_M, _WEST, (184, 22, 26)
