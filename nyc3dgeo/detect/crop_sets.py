@@ -1,0 +1,109 @@
+"""Folders of labelled vehicle crops: `images/` and `labels.csv`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from nyc3dgeo.detect.pixels import CROP_MARGIN
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.geometry.vehicle import TYPES
+from nyc3dgeo.load.table import Table, read_table
+
+# A label may leave several of our types open.
+_TYPES_BY_LABEL = {name: (name,) for name in TYPES} | {
+    "coupe": ("sedan",),
+    "convertible": ("sedan",),
+    "wagon": ("sedan", "hatchback"),
+    "minibus": ("minivan", "van"),
+    "car": ("sedan", "hatchback", "suv", "minivan"),
+}
+# A detection data set's `class` is coarser: its vans include minivans.
+_TYPES_BY_CLASS = _TYPES_BY_LABEL | {"van": ("minivan", "van")}
+_BOX_COLUMNS = ("x1", "y1", "x2", "y2")
+# Crops that share one of these show the same vehicles, so they are held out together.
+_GROUP_COLUMNS = ("drive", "vehicle")
+_LONGEST_BOX_PX = 160
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    image: NDArray
+    box: NDArray  # x1, y1, x2, y2
+    azimuth_deg: float  # NaN if unknown
+    types: tuple[str, ...]  # those that it may be; none if unknown
+    group: str
+
+
+def read_crop_set(folder: Path) -> list[Crop]:
+    labels = folder / "labels.csv"
+    if not labels.is_file() or not (folder / "images").is_dir():
+        raise InputError(
+            f"{folder} is not a folder of crops. Give one that holds images/ and labels.csv."
+        )
+    table = read_table(labels, ["file"])
+    azimuths_deg = table.numbers("azimuth_deg", low=-360, high=360) % 360
+    types = _read_types(table)
+    if np.isnan(azimuths_deg).all() and not any(types):
+        raise InputError(
+            f"{labels} has nothing to learn from. Fill in a column azimuth_deg or body_type."
+        )
+    boxes = np.column_stack([table.numbers(column) for column in _BOX_COLUMNS])
+    files = table.text("file")
+    groups = table.text(next(filter(table.has, _GROUP_COLUMNS), "file"))
+    return [
+        Crop(
+            *_read_image(table, row, files[row], boxes[row]),
+            azimuths_deg[row],
+            types[row],
+            groups[row] or files[row],
+        )
+        for row in range(len(table))
+        if types[row] or np.isfinite(azimuths_deg[row])
+    ]
+
+
+def _read_types(table: Table) -> list[tuple[str, ...]]:
+    column = next(filter(table.has, ("body_type", "type")), "class")
+    known = _TYPES_BY_CLASS if column == "class" else _TYPES_BY_LABEL
+    labels = [cell.lower() for cell in table.text(column)]
+    for row, label in enumerate(labels):
+        if label and label not in known:
+            raise table.error(
+                row, f"{column} is {label!r}. Leave it empty or use one of {', '.join(known)}."
+            )
+    return [known.get(label, ()) for label in labels]
+
+
+def _read_image(table: Table, row: int, name: str, box: NDArray) -> tuple[NDArray, NDArray]:
+    """The box's surroundings, no larger than training needs, and the box within them."""
+    path = table.path.parent / "images" / name
+    if not path.is_file():
+        raise table.error(row, f"there is no image {path}. Correct the name or remove the row.")
+    try:
+        with Image.open(path) as stored:
+            image = ImageOps.exif_transpose(stored).convert("RGB")
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise table.error(
+            row, f"{path} is not a readable image ({error}). Replace it or remove the row."
+        ) from error
+
+    size = np.array(image.size, dtype=float)
+    if np.isnan(box).all():
+        inset = size * CROP_MARGIN / (1 + 2 * CROP_MARGIN)
+        box = np.concatenate([inset, size - inset])
+    low, high = box.reshape(2, 2).clip(0, size)
+    if not np.all(high - low >= 2):
+        raise table.error(
+            row,
+            f"the box is incomplete, empty or outside the {image.width}×{image.height} image. "
+            "Give x1, y1, x2, y2 in pixels, or leave all four empty to use the whole image.",
+        )
+    context = (high - low) / 4
+    origin, end = np.floor(low - context).clip(0), np.minimum(np.ceil(high + context), size)
+    image = image.crop((*origin, *end))
+    scale = min(1.0, _LONGEST_BOX_PX / (high - low).max())
+    image = image.resize((max(round(image.width * scale), 1), max(round(image.height * scale), 1)))
+    return np.asarray(image), np.concatenate([low - origin, high - origin]) * scale

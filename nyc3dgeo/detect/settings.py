@@ -1,0 +1,43 @@
+"""What running a converted detector needs to know about the original."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+CLASSES = ("car", "truck", "bus")
+
+_SMALLEST_SIDE_PX = 64
+
+
+@dataclass(frozen=True)
+class DetectorSettings:
+    # For each of CLASSES, the columns of the logits that mean it.
+    class_columns: list[list[int]]
+    # DETR shares probability among its classes and "no object"; RT-DETR scores each class alone.
+    softmax: bool
+    # Whether its boxes are known to keep their accuracy in bfloat16.
+    allows_bfloat16: bool
+    shortest_edge_px: int
+    longest_edge_px: int
+    # Width and height, for a network that takes one size only.
+    fixed_size_px: list[int] | None
+
+    def input_size_px(self, width_px: int, height_px: int) -> tuple[int, int]:
+        """The width and height that a photo is scaled to."""
+        if self.fixed_size_px:
+            return self.fixed_size_px[0], self.fixed_size_px[1]
+        scale = min(
+            self.shortest_edge_px / min(width_px, height_px),
+            self.longest_edge_px / max(width_px, height_px),
+        )
+        return (
+            max(round(width_px * scale), _SMALLEST_SIDE_PX),
+            max(round(height_px * scale), _SMALLEST_SIDE_PX),
+        )
+
+    def write(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self), indent=2))
+
+    @classmethod
+    def read(cls, path: Path) -> "DetectorSettings":
+        return cls(**json.loads(path.read_text()))
