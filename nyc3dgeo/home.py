@@ -5,12 +5,12 @@ from pathlib import Path
 
 import platformdirs
 
+# For root the server runs as another user, who cannot enter root's own home.
+ROOT_HOME = Path("/var/lib/nyc3dgeo")
+
 
 def home() -> Path:
     chosen = os.environ.get("NYC3DGEO_HOME")
     if chosen:
         return Path(chosen).expanduser().resolve()
-    if os.geteuid() == 0:
-        # The server then runs as another user, who cannot enter root's home.
-        return Path("/var/lib/nyc3dgeo")
-    return platformdirs.user_data_path("nyc3dgeo")
+    return ROOT_HOME if os.geteuid() == 0 else platformdirs.user_data_path("nyc3dgeo")

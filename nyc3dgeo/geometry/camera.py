@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-NO_DISTORTION = (0.0,) * 8
+DISTORTION_NAMES = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")  # OpenCV's order
+NO_DISTORTION = (0.0,) * len(DISTORTION_NAMES)
 
 _NEWTON_STEPS = 20
 _WIDEST_RADIUS = 10.0  # tan(84°)
@@ -24,7 +25,6 @@ class Lens:
     focal_y_px: float
     cx_px: float
     cy_px: float
-    # OpenCV's order: k1, k2, p1, p2, k3, k4, k5, k6.
     distortion: tuple[float, ...] = NO_DISTORTION
 
     @classmethod

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pyproj import CRS, Geod, Transformer
 
+from nyc3dgeo.geometry.vehicle import turn
+
 US_FOOT_M = 1200 / 3937
 LONLAT = CRS.from_epsg(4326)
 NEW_YORK_SRID = 32118
@@ -70,6 +72,11 @@ class MapCRS:
         """The yaw of true north."""
         step = self._step_north(xy)
         return np.arctan2(step[..., 1], step[..., 0])
+
+    def world_from_enu(self, xy: ArrayLike) -> NDArray:
+        """The (N, 3, 3) rotations from east, true north and up to the grid's axes."""
+        east_yaw = self.north_yaw(xy) - np.pi / 2
+        return turn(np.eye(3), east_yaw[:, None]).transpose(0, 2, 1)
 
     def scale(self, xy: ArrayLike) -> NDArray:
         """Grid units in one metre on the ground."""

@@ -1,0 +1,1 @@
+"""PostGIS: the embedded server, connections, tables and bulk writes."""

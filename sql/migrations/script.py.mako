@@ -1,0 +1,15 @@
+"""${message}"""
+
+# GeoAlchemy2 adds its operations to Alembic at run time.
+# mypy: disable-error-code="attr-defined"
+
+import sqlalchemy as sa
+from alembic import op
+${imports if imports else ""}
+
+revision = ${repr(up_revision)}
+down_revision = ${repr(down_revision)}
+
+
+def upgrade() -> None:
+    ${upgrades if upgrades else "pass"}

@@ -1,0 +1,372 @@
+"""The initial schema."""
+
+# GeoAlchemy2 adds its operations to Alembic at run time.
+# mypy: disable-error-code="attr-defined"
+
+import sqlalchemy as sa
+from alembic import op
+from geoalchemy2 import Geometry, Raster
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_geospatial_table(
+        "camera",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("geom", Geometry("POINT", spatial_index=False), nullable=False),
+        sa.Column("elevation_m", sa.Double(), nullable=True),
+        sa.Column("height_above_ground_m", sa.Double(), nullable=True),
+        sa.Column(
+            "cam_from_world",
+            sa.ARRAY(sa.Double()),
+            nullable=False,
+            comment="Rotation by rows, from the grid's axes",
+        ),
+        sa.Column("heading_deg", sa.Double(), nullable=False),
+        sa.Column("pitch_deg", sa.Double(), nullable=False),
+        sa.Column("roll_deg", sa.Double(), nullable=False),
+        sa.Column("width_px", sa.Integer(), nullable=False),
+        sa.Column("height_px", sa.Integer(), nullable=False),
+        sa.Column("focal_x_px", sa.Double(), nullable=False),
+        sa.Column("focal_y_px", sa.Double(), nullable=False),
+        sa.Column("cx_px", sa.Double(), nullable=False),
+        sa.Column("cy_px", sa.Double(), nullable=False),
+        sa.Column(
+            "distortion",
+            sa.ARRAY(sa.Double()),
+            nullable=False,
+            comment="k1, k2, p1, p2, k3, k4, k5, k6",
+        ),
+        sa.Column("position_accuracy_m", sa.Double(), nullable=False),
+        sa.Column("angle_accuracy_deg", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("fingerprint"),
+    )
+    op.create_geospatial_index("idx_camera_geom", "camera", ["geom"], postgresql_using="gist")
+    op.create_geospatial_table(
+        "junction",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("geom", Geometry("POLYGON", spatial_index=False), nullable=False),
+        sa.Column("headings_deg", sa.ARRAY(sa.Double()), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index("idx_junction_geom", "junction", ["geom"], postgresql_using="gist")
+    op.create_geospatial_table(
+        "mapped_area",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("cue", sa.Text(), nullable=False),
+        sa.Column("geom", Geometry("POLYGON", spatial_index=False), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index(
+        "idx_mapped_area_geom", "mapped_area", ["geom"], postgresql_using="gist"
+    )
+    op.create_geospatial_table(
+        "road_segment",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("street_id", sa.BigInteger(), nullable=False),
+        sa.Column("geom", Geometry("LINESTRING", spatial_index=False), nullable=False),
+        sa.Column("zone", Geometry("POLYGON", spatial_index=False), nullable=False),
+        sa.Column("heading_deg", sa.Double(), nullable=False),
+        sa.Column("two_way", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index(
+        "idx_road_segment_geom", "road_segment", ["geom"], postgresql_using="gist"
+    )
+    op.create_geospatial_index(
+        "idx_road_segment_zone", "road_segment", ["zone"], postgresql_using="gist"
+    )
+    op.create_index(op.f("road_segment_street_id_idx"), "road_segment", ["street_id"])
+    op.create_geospatial_table(
+        "road_surface",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("geom", Geometry("POLYGON", spatial_index=False), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index(
+        "idx_road_surface_geom", "road_surface", ["geom"], postgresql_using="gist"
+    )
+    op.create_table(
+        "settings",
+        sa.Column("only_row", sa.Boolean(), server_default=sa.text("true"), nullable=False),
+        sa.Column("srid", sa.Integer(), nullable=True),
+        sa.Column("timezone", sa.Text(), nullable=True),
+        sa.Column("driving_side", sa.Text(), nullable=True),
+        sa.Column("sql_fingerprint", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("only_row"),
+    )
+    op.create_geospatial_table(
+        "source",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("layer", sa.Text(), server_default="", nullable=False),
+        sa.Column("scene", sa.Text(), nullable=True, comment="The scene file that names it"),
+        sa.Column(
+            "fingerprint",
+            sa.Text(),
+            nullable=True,
+            comment="Of its content and of the options that it was read with",
+        ),
+        sa.Column("area", Geometry("POLYGON", spatial_index=False), nullable=True),
+        sa.Column(
+            "loaded_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("kind", "path", "layer"),
+    )
+    op.create_geospatial_index("idx_source_area", "source", ["area"], postgresql_using="gist")
+    op.create_geospatial_table(
+        "vehicle",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("geom", Geometry("POINT", spatial_index=False), nullable=False),
+        sa.Column("heading_deg", sa.Double(), nullable=False),
+        sa.Column("error_m", sa.Double(), nullable=False),
+        sa.Column("first_seen", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_seen", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index("idx_vehicle_geom", "vehicle", ["geom"], postgresql_using="gist")
+    op.create_geospatial_table(
+        "building",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("geom", Geometry("MULTIPOLYGON", spatial_index=False), nullable=False),
+        sa.Column("height_m", sa.Double(), nullable=True),
+        sa.Column("ground_elevation_m", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("building_source_id_idx"), "building", ["source_id"])
+    op.create_geospatial_index("idx_building_geom", "building", ["geom"], postgresql_using="gist")
+    op.create_geospatial_table(
+        "elevation_tile",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("geom", Geometry("POLYGON", spatial_index=False), nullable=False),
+        sa.Column("cell_m", sa.Double(), nullable=False),
+        sa.Column("rast", Raster(spatial_index=False, nullable=False), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("elevation_tile_source_id_idx"), "elevation_tile", ["source_id"])
+    op.create_geospatial_index(
+        "idx_elevation_tile_geom", "elevation_tile", ["geom"], postgresql_using="gist"
+    )
+    op.create_geospatial_table(
+        "median",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("geom", Geometry("MULTIPOLYGON", spatial_index=False), nullable=False),
+        sa.Column("is_raised", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index("idx_median_geom", "median", ["geom"], postgresql_using="gist")
+    op.create_index(op.f("median_source_id_idx"), "median", ["source_id"])
+    op.create_table(
+        "photo",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("camera_id", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column(
+            "video_time_s",
+            sa.Double(),
+            nullable=True,
+            comment="For a frame, its time in the video at path",
+        ),
+        sa.Column("content_hash", sa.Text(), nullable=False),
+        sa.Column("taken_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column(
+            "active",
+            sa.Boolean(),
+            server_default=sa.text("true"),
+            nullable=False,
+            comment="False once its scene drops it",
+        ),
+        sa.Column("detector", sa.Text(), nullable=True),
+        sa.Column(
+            "detect_fingerprint",
+            sa.Text(),
+            nullable=True,
+            comment="Of the inputs of its detections",
+        ),
+        sa.Column(
+            "place_fingerprint", sa.Text(), nullable=True, comment="Of the inputs of its sightings"
+        ),
+        sa.ForeignKeyConstraint(["camera_id"], ["camera.id"], ondelete="RESTRICT"),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="RESTRICT"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("name"),
+    )
+    op.create_index(op.f("photo_camera_id_idx"), "photo", ["camera_id"])
+    op.create_index(op.f("photo_content_hash_idx"), "photo", ["content_hash"])
+    op.create_index(op.f("photo_source_id_idx"), "photo", ["source_id"])
+    op.create_index(op.f("photo_taken_at_idx"), "photo", ["taken_at"])
+    op.create_geospatial_table(
+        "roadbed",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("geom", Geometry("MULTIPOLYGON", spatial_index=False), nullable=False),
+        sa.Column("is_intersection", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index("idx_roadbed_geom", "roadbed", ["geom"], postgresql_using="gist")
+    op.create_index(op.f("roadbed_source_id_idx"), "roadbed", ["source_id"])
+    op.create_geospatial_table(
+        "sidewalk",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("geom", Geometry("MULTIPOLYGON", spatial_index=False), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index("idx_sidewalk_geom", "sidewalk", ["geom"], postgresql_using="gist")
+    op.create_index(op.f("sidewalk_source_id_idx"), "sidewalk", ["source_id"])
+    op.create_geospatial_table(
+        "street",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("geom", Geometry("LINESTRING", spatial_index=False), nullable=False),
+        sa.Column(
+            "source_key", sa.Text(), nullable=True, comment="The OSM way or the city's segment id"
+        ),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("two_way", sa.Boolean(), nullable=False),
+        sa.Column(
+            "level", sa.SmallInteger(), nullable=False, comment="-1 tunnel, 0 ground, 1 bridge"
+        ),
+        sa.Column("width_m", sa.Double(), nullable=False),
+        sa.Column("north_deg", sa.Double(), nullable=False, comment="Grid azimuth of true north"),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index("idx_street_geom", "street", ["geom"], postgresql_using="gist")
+    op.create_index(op.f("street_source_id_idx"), "street", ["source_id"])
+    op.create_table(
+        "correction",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("photo_id", sa.BigInteger(), nullable=False),
+        sa.Column("box", sa.ARRAY(sa.Double()), nullable=False),
+        sa.Column("other_photo_id", sa.BigInteger(), nullable=True),
+        sa.Column("other_box", sa.ARRAY(sa.Double()), nullable=True),
+        sa.Column(
+            "made_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False
+        ),
+        sa.ForeignKeyConstraint(["other_photo_id"], ["photo.id"], ondelete="RESTRICT"),
+        sa.ForeignKeyConstraint(["photo_id"], ["photo.id"], ondelete="RESTRICT"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("correction_other_photo_id_idx"), "correction", ["other_photo_id"])
+    op.create_index(op.f("correction_photo_id_idx"), "correction", ["photo_id"])
+    op.create_table(
+        "detection",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("photo_id", sa.BigInteger(), nullable=False),
+        sa.Column("x1", sa.Double(), nullable=False),
+        sa.Column("y1", sa.Double(), nullable=False),
+        sa.Column("x2", sa.Double(), nullable=False),
+        sa.Column("y2", sa.Double(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False, comment="The detector's own"),
+        sa.Column(
+            "azimuth_probabilities",
+            sa.ARRAY(sa.REAL()),
+            nullable=False,
+            comment="For 0, 5, ... 355 degrees",
+        ),
+        sa.Column("type_probabilities", sa.ARRAY(sa.REAL()), nullable=False),
+        sa.ForeignKeyConstraint(["photo_id"], ["photo.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("detection_photo_id_idx"), "detection", ["photo_id"])
+    op.create_geospatial_table(
+        "label",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("photo_id", sa.BigInteger(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=True),
+        sa.Column("track", sa.Text(), nullable=True),
+        sa.Column("class", sa.Text(), nullable=False),
+        sa.Column("x1", sa.Double(), nullable=False),
+        sa.Column("y1", sa.Double(), nullable=False),
+        sa.Column("x2", sa.Double(), nullable=False),
+        sa.Column("y2", sa.Double(), nullable=False),
+        sa.Column("occlusion", sa.Double(), nullable=True),
+        sa.Column("truncated", sa.Double(), nullable=True),
+        sa.Column("geom", Geometry("POINT", spatial_index=False), nullable=True),
+        sa.Column("elevation_m", sa.Double(), nullable=True),
+        sa.Column("heading_deg", sa.Double(), nullable=True),
+        sa.Column("length_m", sa.Double(), nullable=True),
+        sa.Column("width_m", sa.Double(), nullable=True),
+        sa.Column("height_m", sa.Double(), nullable=True),
+        sa.Column("range_m", sa.Double(), nullable=True),
+        sa.Column(
+            "superseded_at",
+            sa.DateTime(timezone=True),
+            nullable=True,
+            comment="When a newer version of its file was loaded",
+        ),
+        sa.ForeignKeyConstraint(["photo_id"], ["photo.id"], ondelete="RESTRICT"),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="RESTRICT"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index("idx_label_geom", "label", ["geom"], postgresql_using="gist")
+    op.create_index(op.f("label_photo_id_idx"), "label", ["photo_id"])
+    op.create_index(op.f("label_source_id_idx"), "label", ["source_id"])
+    op.create_geospatial_table(
+        "sighting",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("photo_id", sa.BigInteger(), nullable=True),
+        sa.Column("detection_id", sa.BigInteger(), nullable=True),
+        sa.Column("source_id", sa.BigInteger(), nullable=True),
+        sa.Column("vehicle_id", sa.BigInteger(), nullable=True),
+        sa.Column(
+            "track", sa.Text(), nullable=True, comment="The source's own name for the vehicle"
+        ),
+        sa.Column("method", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("shape", sa.Text(), nullable=True),
+        sa.Column("geom", Geometry("POINT", spatial_index=False), nullable=False),
+        sa.Column("footprint", Geometry("POLYGON", spatial_index=False), nullable=False),
+        sa.Column("heading_deg", sa.Double(), nullable=False),
+        sa.Column("length_m", sa.Double(), nullable=False),
+        sa.Column("width_m", sa.Double(), nullable=False),
+        sa.Column("height_m", sa.Double(), nullable=False),
+        sa.Column("error_m", sa.Double(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("elevation_m", sa.Double(), nullable=True),
+        sa.Column("below_camera_m", sa.Double(), nullable=True),
+        sa.Column("seen_heading_deg", sa.Double(), nullable=True),
+        sa.Column("visual_score", sa.Double(), nullable=True),
+        sa.Column("elevation_score", sa.Double(), nullable=True),
+        sa.Column("coverage_score", sa.Double(), nullable=True),
+        sa.Column("orientation_score", sa.Double(), nullable=True),
+        sa.Column("paper_score", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["detection_id"], ["detection.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["photo_id"], ["photo.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["vehicle_id"], ["vehicle.id"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index(
+        "idx_sighting_footprint", "sighting", ["footprint"], postgresql_using="gist"
+    )
+    op.create_geospatial_index("idx_sighting_geom", "sighting", ["geom"], postgresql_using="gist")
+    op.create_index(op.f("sighting_detection_id_idx"), "sighting", ["detection_id"])
+    op.create_index(op.f("sighting_photo_id_idx"), "sighting", ["photo_id"])
+    op.create_index(op.f("sighting_seen_at_idx"), "sighting", ["seen_at"])
+    op.create_index(op.f("sighting_source_id_idx"), "sighting", ["source_id"])
+    op.create_index(op.f("sighting_vehicle_id_idx"), "sighting", ["vehicle_id"])
+    # Small tiles that stay in their row, uncompressed, are read several times faster.
+    op.execute("ALTER TABLE elevation_tile ALTER rast SET STORAGE PLAIN")
+    op.execute("INSERT INTO settings DEFAULT VALUES")
