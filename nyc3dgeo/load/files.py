@@ -8,9 +8,10 @@ import charset_normalizer
 from nyc3dgeo.errors import InputError
 
 
-def require(path: Path) -> None:
+def require(path: Path, named_in: Path | None = None) -> None:
     if not path.exists():
-        raise InputError(f"{path} does not exist. Check the path.")
+        where = f" in {named_in}" if named_in else ""
+        raise InputError(f"{path} does not exist. Check the path{where}.")
 
 
 def read_text(path: Path) -> str:

@@ -1,6 +1,7 @@
 """The one reader of users' CSV files, as people type them and spreadsheets save them."""
 
 import csv
+import difflib
 import io
 import re
 import unicodedata
@@ -46,9 +47,18 @@ class Table:
     def has(self, column: str) -> bool:
         return column_key(column) in map(column_key, self.header)
 
-    def other_columns(self, known: Iterable[str]) -> list[str]:
-        keys = {"", *map(column_key, known)}
-        return [name for name in self.header if column_key(name) not in keys]
+    def refuse_misspelt(self, known: Sequence[str]) -> None:
+        """Other columns are ignored, so a misspelt optional one would be lost without a word."""
+        absent = {column_key(name): name for name in known if not self.has(name)}
+        for name in self.header:
+            key = column_key(name)
+            if len(key) > 1 and key not in map(column_key, known):
+                without_unit = [k for k, full in absent.items() if full.rpartition("_")[0] == key]
+                for meant in without_unit or difflib.get_close_matches(key, absent, 1, 0.85):
+                    raise InputError(
+                        f"{self.path} has a column {name!r}, which is not read. If it is "
+                        f"{absent[meant]}, rename it so (mind the unit); if not, remove it."
+                    )
 
     def text(self, column: str) -> list[str]:
         """The column's cells; empty ones if the file lacks it."""
@@ -73,7 +83,7 @@ class Table:
                 raise self.error(row, f"{column} is empty. Fill it in, or remove the row.")
         return values
 
-    def error(self, row: int, problem: str) -> InputError:
+    def error(self, row: int | np.integer, problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
 
     def _number(self, row: int, column: str, cell: str) -> float:

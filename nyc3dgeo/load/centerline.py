@@ -1,0 +1,77 @@
+"""Street centrelines with their traffic directions, as New York's Centerline and LION give them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.geometry.crs import US_FOOT_M
+from nyc3dgeo.load.vector import Features, Layer, read_features
+from nyc3dgeo.progress import warn
+
+_WITH, _AGAINST, _BOTH, _NO_VEHICLES = ("FT", "W"), ("TF", "A"), ("TW", "T"), ("NV", "P", "")
+# Boardwalk, path, steps, non-physical and ferry.
+_ROAD_TYPES_WITHOUT_CARS = (5, 6, 7, 12, 14)
+_ONE_WAY_WIDTH_M, _TWO_WAY_WIDTH_M = 8.0, 10.0
+_GRADE = 13  # M in LION's letters
+
+
+def read_centerline(path: Path, layer: str | None = None, crs: str | None = None) -> Layer:
+    features = read_features(path, 1, layer, crs)
+    direction = _directions(features)
+    two_way = np.isin(direction, _BOTH)
+    width_m = features.numbers("streetwidth", "st_width", "streetwidt") * US_FOOT_M
+    usual_width_m = np.where(two_way, _TWO_WAY_WIDTH_M, _ONE_WAY_WIDTH_M)
+    columns = {
+        "source_key": features.text("segmentid", "physicalid"),
+        "name": features.text("full_street_name", "full_stree", "street", "st_label", "name"),
+        "two_way": two_way,
+        "level": _levels(features),
+        "width_m": np.where(width_m > 0, width_m, usual_width_m),
+    }
+    lines = features.geometries
+    lines = np.where(np.isin(direction, _AGAINST), shapely.reverse(lines), lines)
+
+    driven = ~np.isin(direction, _NO_VEHICLES)
+    driven &= ~np.isin(features.numbers("rw_type"), _ROAD_TYPES_WITHOUT_CARS)
+    # LION draws a divided street twice: each roadbed, and one generic line that is two-way.
+    driven &= features.text("rb_layer") != "G"
+    if not driven.any():
+        raise InputError(f"{path} has no street that carries vehicles. Check its TRAFDIR column.")
+    streets = Layer(lines, features.crs, columns).where(driven)
+    # It also repeats a segment for each name that the street has.
+    keys = {"key": streets.columns["source_key"], "line": shapely.to_wkb(streets.geometries)}
+    streets = streets.where(~pd.DataFrame(keys).duplicated().to_numpy())
+    parts, owners = shapely.get_parts(streets.geometries, return_index=True)
+    return replace(streets.where(owners), geometries=parts)
+
+
+def _directions(features: Features) -> NDArray:
+    if not features.has("trafdir"):
+        warn(f"{features.path} has no TRAFDIR column, so every street is taken as two-way.")
+        return np.full(len(features.geometries), _BOTH[0])
+    codes = np.char.upper(features.text("trafdir").astype(str))
+    unknown = sorted(set(codes.tolist()) - {*_WITH, *_AGAINST, *_BOTH, *_NO_VEHICLES})
+    if unknown:
+        raise InputError(
+            f"{features.path} has the unknown TRAFDIR {unknown[0]!r}. Use FT (as the line is "
+            "drawn), TF (against it), TW (two-way) or NV (no vehicles)."
+        )
+    return codes
+
+
+def _levels(features: Features) -> NDArray:
+    """A ramp, with one end at grade, counts as at grade."""
+    ends = []
+    for letters, numbers in (
+        ("nodelevelf", ("from_level_code", "frm_lvl_co", "from_level")),
+        ("nodelevelt", ("to_level_code", "to_lvl_co", "to_level_c")),
+    ):
+        lettered = [ord(c) - 64 if len(c) == 1 else _GRADE for c in features.text(letters)]
+        level = features.numbers(*numbers) if features.has(*numbers) else np.array(lettered)
+        ends.append(np.where((level >= 1) & (level <= 26), np.sign(level - _GRADE), 0))
+    return np.where(ends[0] == ends[1], ends[0], 0).astype(int)

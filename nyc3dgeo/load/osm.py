@@ -1,0 +1,103 @@
+"""The OpenStreetMap ways that carry vehicles."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import osmium
+import shapely
+
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.geometry.crs import LONLAT, US_FOOT_M
+from nyc3dgeo.load.files import require
+from nyc3dgeo.load.vector import Layer
+
+# The usual lanes in each direction, for a way that does not say.
+_LANES = {
+    **dict.fromkeys(("motorway", "trunk", "primary"), 2.0),
+    **dict.fromkeys(("secondary", "tertiary"), 1.5),
+    **dict.fromkeys(("residential", "unclassified", "living_street", "road", "busway"), 1.0),
+    **dict.fromkeys(("service", "track"), 0.5),
+}
+_LANE_M = 3.25
+_PARKING_AND_GUTTERS_M = 3.0
+_NO = (None, "no")
+
+
+def read_osm(path: Path) -> Layer:
+    require(path)
+    lines: list[shapely.LineString] = []
+    rows: list[dict[str, Any]] = []
+    try:
+        ways = osmium.FileProcessor(path).with_locations()
+        box = ways.header.box()
+        ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
+        for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
+            tags = dict(way.tags)
+            if tags["highway"].removesuffix("_link") not in _LANES or tags.get("area") == "yes":
+                continue
+            direction = _direction(tags)
+            for points in _located_runs(way):
+                lines.append(shapely.LineString(points[:: direction or 1]))
+                rows.append(_row(way.id, tags, two_way=direction == 0))
+    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+        raise InputError(
+            f"{path} cannot be read as OpenStreetMap data: {str(error).rstrip('.')}. "
+            "Download it again, as .osm or .osm.pbf."
+        ) from error
+    if not lines:
+        raise InputError(
+            f"{path} has no roads for vehicles. Export the highway ways with their nodes, "
+            "nodes first (`osmium sort` puts them so)."
+        )
+    columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    extent = None
+    if box.valid():
+        low, high = box.bottom_left, box.top_right
+        extent = shapely.box(low.lon, low.lat, high.lon, high.lat)
+    return Layer(np.array(lines), LONLAT, columns, extent)
+
+
+def _direction(tags: dict[str, str]) -> int:
+    """1 as drawn, -1 against, 0 for both. A reversible way is lawful in both at some hour."""
+    oneway = tags.get("oneway")
+    if oneway is None:
+        circular = tags.get("junction") in ("roundabout", "circular")
+        return int(circular or tags["highway"] == "motorway")
+    return {"yes": 1, "true": 1, "1": 1, "-1": -1, "reverse": -1}.get(oneway.lower(), 0)
+
+
+def _located_runs(way: Any) -> Iterator[list[tuple[float, float]]]:
+    """A clipped extract lacks some nodes; joining across the gap would invent a street."""
+    run: list[tuple[float, float]] = []
+    for node in [*way.nodes, None]:
+        if node is not None and node.location.valid():
+            run.append((node.lon, node.lat))
+            continue
+        if len(set(run)) > 1:
+            yield run
+        run = []
+
+
+def _row(way_id: int, tags: dict[str, str], *, two_way: bool) -> dict[str, Any]:
+    underground = tags.get("tunnel") not in (*_NO, "building_passage")
+    return {
+        "source_key": str(way_id),
+        "name": tags.get("name", ""),
+        "two_way": two_way,
+        "level": -1 if underground else int(tags.get("bridge") not in _NO),
+        "width_m": _width_m(tags, two_way=two_way),
+    }
+
+
+def _width_m(tags: dict[str, str], *, two_way: bool) -> float:
+    stated = re.fullmatch(r"(\d+(?:\.\d+)?) *(m|ft|'.*)?", tags.get("width", ""))
+    if stated:
+        width_m = float(stated[1]) * (1 if stated[2] in (None, "m") else US_FOOT_M)
+        if 2 <= width_m <= 60:
+            return width_m
+    counted = re.match(r"[1-9]\d?", tags.get("lanes", ""))
+    usual = _LANES.get(tags["highway"], 1.0) * (2 if two_way else 1)
+    return max(int(counted[0]) if counted else usual, 1) * _LANE_M + _PARKING_AND_GUTTERS_M

@@ -1,0 +1,130 @@
+"""Scene files. Each table holds the options of the `load` command of the same name."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pydantic
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.load.files import read_text, require
+
+
+def _beside_scene(path: Path, info: ValidationInfo) -> Path:
+    return info.context / Path(str(path).replace("\\", "/")).expanduser() if info.context else path
+
+
+_Path = Annotated[Path, AfterValidator(_beside_scene)]
+
+
+class _Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class FileSource(_Options):
+    path: _Path
+
+
+class VectorSource(FileSource):
+    layer: str | None = None
+    crs: str | None = None
+
+
+class ElevationSource(FileSource):
+    crs: str | None = None
+    unit: str | None = None
+
+
+class PhotoSource(FileSource):
+    cameras: _Path | None = None
+    crs: str | None = None
+    height_above_ground_m: float | None = Field(None, gt=0, allow_inf_nan=False)
+
+
+# [roadbed] names one file, and [[roadbed]] each of several.
+_OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+_Vectors = Annotated[list[VectorSource], _OneOrMore]
+_Files = Annotated[list[FileSource], _OneOrMore]
+
+
+class Scene(_Options):
+    title: str | None = None
+    crs: str | None = None
+    timezone: str | None = None
+    driving_side: Literal["left", "right"] | None = None
+    photos: Annotated[list[PhotoSource], _OneOrMore, Field(min_length=1)]
+    roadbed: _Vectors = []
+    sidewalk: _Vectors = []
+    median: _Vectors = []
+    buildings: _Vectors = []
+    centerline: _Vectors = []
+    osm: _Files = []
+    elevation: Annotated[list[ElevationSource], _OneOrMore] = []
+    labels: _Files = []
+
+    def sources(self) -> list[tuple[str, FileSource]]:
+        """Each kind and source, photos first and labels last."""
+        return [(kind, each) for kind, value in self if isinstance(value, list) for each in value]
+
+
+_TABLES: dict[str, type[FileSource]] = {
+    "photos": PhotoSource,
+    "elevation": ElevationSource,
+    "osm": FileSource,
+    "labels": FileSource,
+}
+
+
+def scene_file(path: Path) -> Path:
+    return path / "scene.toml" if path.is_dir() else path
+
+
+def read_scene(path: Path) -> Scene:
+    try:
+        scene = Scene.model_validate(tomllib.loads(read_text(path)), context=path.parent)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f'{path} is not valid TOML: {error}. Put text in straight "quotes", '
+            "and write paths with forward slashes."
+        ) from error
+    except pydantic.ValidationError as error:
+        # A misspelt key also leaves the right one missing; the misspelling is the cause.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        raise InputError(f"{path}: {_explain(first)}") from error
+    for _, source in scene.sources():
+        _require_files(source, path)
+    return scene
+
+
+def source_of(kind: str, options: dict[str, object]) -> FileSource:
+    """One table's worth of options, from a command line."""
+    try:
+        source = _TABLES.get(kind, VectorSource).model_validate(options)
+    except pydantic.ValidationError as error:
+        raise InputError(_explain(error.errors()[0])) from error
+    _require_files(source, None)
+    return source
+
+
+def _require_files(source: FileSource, named_in: Path | None) -> None:
+    for named in filter(None, (source.path, getattr(source, "cameras", None))):
+        require(named, named_in)
+
+
+def _explain(problem: Any) -> str:
+    *table, key = [part for part in problem["loc"] if isinstance(part, str)]
+    where = f" under [{table[0]}]" if table else ""
+    if problem["type"] == "extra_forbidden":
+        known = list((_TABLES.get(table[0], VectorSource) if table else Scene).model_fields)
+        if table and key in Scene.model_fields:
+            return f"unknown key {key!r}{where}. Move it above the first table."
+        guess = difflib.get_close_matches(key.lower(), known, n=1)
+        remedy = f"Did you mean {guess[0]}?" if guess else "Remove it."
+        return f"unknown key {key!r}{where}. {remedy} The keys are {', '.join(known)}."
+    if problem["type"] == "missing":
+        return f"{key} is missing{where}. Add it." if table else f"add a [{key}] table with a path."
+    if problem["type"] == "model_type":
+        return f'{key} must be a table. Write [{key}], and path = "..." below it.'
+    return f"{key}{where} is {problem['input']!r}. {problem['msg']}."
