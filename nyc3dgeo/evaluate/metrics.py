@@ -1,0 +1,74 @@
+"""AP, AOS and the errors of position, elevation and heading."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nyc3dgeo.evaluate.protocol import LEFT_OUT, Predictions, Truth, claims
+from nyc3dgeo.geometry.vehicle import angle_between_deg
+
+CONFIDENT = 0.5
+_RECALL_POINTS = np.arange(1, 41) / 40
+
+Figures = dict[str, float | int | None]
+
+
+def figures(predictions: Predictions, truth: Truth) -> Figures:
+    """None for a figure that the labels cannot give."""
+    claimed = claims(predictions, truth)
+    counted = np.flatnonzero(claimed != LEFT_OUT)
+    ranked = counted[np.argsort(-predictions.score[counted], kind="stable")]
+    score, is_hit = predictions.score[ranked], claimed[ranked] >= 0
+    found, true = predictions.take(ranked[is_hit]), truth.take(claimed[ranked[is_hit]])
+    n_labels = int(truth.scored.sum())
+
+    position_m = np.linalg.norm(found.xy - true.xy, axis=1)
+    heading_deg = angle_between_deg(found.heading_deg, true.heading_deg)
+    similarity = np.zeros(len(ranked))
+    similarity[is_hit] = (1 + np.cos(np.radians(heading_deg))) / 2
+    confident = is_hit[score >= CONFIDENT]
+    has_headings = n_labels and not np.isnan(truth.heading_deg[truth.scored]).any()
+    return {
+        "labels": n_labels,
+        "matched": len(found),
+        "ap": average_precision(score, is_hit, is_hit, n_labels) if n_labels else None,
+        "aos": average_precision(score, is_hit, similarity, n_labels) if has_headings else None,
+        "precision": _over_known(np.mean, confident),
+        "recall": float(confident.sum() / n_labels) if n_labels else None,
+        "position_mean_m": _over_known(np.mean, position_m),
+        "position_median_m": _over_known(np.median, position_m),
+        "position_per_vehicle_m": _over_known(np.mean, _means_by_track(position_m, true.track)),
+        "elevation_mean_m": _over_known(np.mean, np.abs(found.elevation_m - true.elevation_m)),
+        "heading_mean_deg": _over_known(np.mean, heading_deg),
+        "heading_median_deg": _over_known(np.median, heading_deg),
+        "flips": _over_known(lambda known: np.mean(known > 90), heading_deg),
+        "inside_error_m": _over_known(
+            lambda known: np.mean(known <= 1), position_m / found.error_m
+        ),
+    }
+
+
+def average_precision(score: NDArray, is_hit: NDArray, credit: NDArray, n_labels: int) -> float:
+    """KITTI's mean over 40 recall points, for predictions in order of falling score.
+
+    A hit's `credit` is 1 for AP, and its orientation similarity for AOS.
+    """
+    # No threshold can part equal scores, so their order must not count.
+    last_of_ties = np.flatnonzero(np.diff(score, append=-np.inf))
+    recall = np.cumsum(is_hit)[last_of_ties] / n_labels
+    precision = np.cumsum(credit)[last_of_ties] / (last_of_ties + 1)
+    best_from_here = np.append(np.maximum.accumulate(precision[::-1])[::-1], 0.0)
+    return float(best_from_here[np.searchsorted(recall, _RECALL_POINTS - 1e-12)].mean())
+
+
+def _over_known(statistic: Callable[[NDArray], np.floating], values: NDArray) -> float | None:
+    known = values[~np.isnan(values)]
+    return float(statistic(known)) if len(known) else None
+
+
+def _means_by_track(errors: NDArray, tracks: NDArray) -> NDArray:
+    known = ~np.isnan(errors)
+    names = [f"row {row}" if t is None else f"track {t}" for row, t in enumerate(tracks[known])]
+    _, vehicle = np.unique(names, return_inverse=True)
+    return np.bincount(vehicle, errors[known]) / np.bincount(vehicle)

@@ -1,0 +1,1 @@
+"""From boxes to vehicles on the ground. Arrays in, arrays out."""
