@@ -1,1 +1,3 @@
 """Find vehicles in a photo, and tell their viewpoint and type. Arrays in, arrays out."""
+
+DEFAULT_DETECTOR = "facebook/detr-resnet-50"

@@ -1,0 +1,3 @@
+from nyc3dgeo.cli import main
+
+main()

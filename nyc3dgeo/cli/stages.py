@@ -1,0 +1,38 @@
+"""`detect` and `place`."""
+
+from nyc3dgeo.cli.options import Db, Detector, Heads, Method, MethodOption
+from nyc3dgeo.cli.printing import list_skipped
+from nyc3dgeo.detect import DEFAULT_DETECTOR
+
+
+def detect(
+    db: Db = None,
+    detector: Detector = DEFAULT_DETECTOR,
+    heads: Heads = None,
+    method: MethodOption = Method.fit,
+) -> None:
+    """Find the vehicles in photos that are new or changed, then place them."""
+    from nyc3dgeo.db.connection import open_database
+    from nyc3dgeo.pipeline.detect import detect_photos
+    from nyc3dgeo.pipeline.place import place_photos
+    from nyc3dgeo.progress import say
+
+    with open_database(db, write=True) as conn:
+        detected = detect_photos(conn, detector, heads)
+        n_placed = place_photos(conn, method.value)
+    say(f"Searched {detected.n_photos:,} photos, and placed the vehicles of {n_placed:,}.")
+    list_skipped(detected.skipped)
+
+
+def place(db: Db = None, method: MethodOption = Method.fit) -> None:
+    """Place the stored detections again, with the current cameras and map."""
+    from nyc3dgeo.db.connection import open_database
+    from nyc3dgeo.errors import InputError
+    from nyc3dgeo.pipeline.place import place_photos
+    from nyc3dgeo.progress import say
+
+    with open_database(db, write=True) as conn:
+        n_placed = place_photos(conn, method.value, again=True)
+    if not n_placed:
+        raise InputError("There are no detections to place. Run `nyc3dgeo detect` first.")
+    say(f"Placed the vehicles of {n_placed:,} photos.")

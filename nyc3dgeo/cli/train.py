@@ -1,0 +1,31 @@
+"""`train`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nyc3dgeo.cli.options import Format, FormatOption, group
+from nyc3dgeo.cli.printing import print_rows
+
+app = group("Train models on your own labels.")
+
+
+@app.command()
+def heads(
+    folders: Annotated[list[Path], typer.Argument(help="Each has images/ and labels.csv.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Use it with --heads FILE.")],
+    style: FormatOption = Format.table,
+) -> None:
+    """Train the viewpoint and body type heads on crops, and print their held-out figures."""
+    from nyc3dgeo.detect.training import train_heads
+
+    rows = [
+        {
+            name: round(value, 3) if isinstance(value, float) else value
+            for name, value in row.items()
+        }
+        for row in map(asdict, train_heads(folders, out))
+    ]
+    print_rows(list(rows[0]), rows, style)

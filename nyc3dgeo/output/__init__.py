@@ -1,0 +1,1 @@
+"""Exports, overlays and the report."""

@@ -1,0 +1,1 @@
+"""Each stage: read from the database, compute, write back."""

@@ -1,0 +1,79 @@
+"""Faults that no single file shows."""
+
+import psycopg
+
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.pipeline.load_map import MAP_TABLES
+
+# Few vehicles can be made out beyond this.
+_REACH_M = 200
+_SAME_REGION_M = 50_000
+_DEEPEST_CAMERA_M = 0.5
+
+_REMEDY = (
+    "Check that it is the right file, and its coordinate system: a stored one can be wrong, and "
+    "--crs (crs in a scene file) overrides it."
+)
+
+
+def check_map_meets_cameras(conn: psycopg.Connection, among: list[int] | None) -> None:
+    """Each kind of layer must reach a camera. `among` limits the check to those sources."""
+    for path, distance_m, photos in conn.execute(
+        """WITH chosen AS (SELECT * FROM source WHERE coalesce(id = ANY(%(among)s), true)),
+           nearest AS (
+               SELECT DISTINCT ON (s.kind) s.path, c.distance_m, c.photos
+               FROM chosen s, LATERAL (
+                   SELECT ST_Distance(s.area, c.geom) AS distance_m, own.path AS photos
+                   FROM camera c
+                   JOIN photo p ON p.camera_id = c.id AND p.active
+                   JOIN chosen own ON own.id = p.source_id
+                   ORDER BY c.geom <-> s.area LIMIT 1
+               ) c
+               WHERE s.kind = ANY(%(kinds)s)
+               ORDER BY s.kind, c.distance_m
+           )
+           SELECT * FROM nearest WHERE distance_m > %(reach)s LIMIT 1""",
+        {"among": among, "kinds": list(MAP_TABLES), "reach": _REACH_M},
+    ):
+        raise InputError(
+            f"{path} does not overlap the cameras of {photos}: the nearest is "
+            f"{_spelled(distance_m)} away. {_REMEDY}"
+        )
+
+
+def check_near_other_sources(conn: psycopg.Connection, source_id: int) -> None:
+    for path, other, distance_m in conn.execute(
+        """SELECT s.path, other.path, ST_Distance(s.area, other.area) AS distance_m
+           FROM source s JOIN source other ON other.id <> s.id
+           WHERE s.id = %s AND s.area IS NOT NULL AND other.area IS NOT NULL
+           ORDER BY distance_m LIMIT 1""",
+        [source_id],
+    ):
+        if distance_m > _SAME_REGION_M:
+            raise InputError(
+                f"{path} does not overlap what is loaded: the nearest, {other}, is "
+                f"{_spelled(distance_m)} away. {_REMEDY} Another region takes another --db."
+            )
+
+
+def check_cameras_above_ground(conn: psycopg.Connection) -> None:
+    """A few cameras may be in an underpass; most of a source's are not."""
+    for path, depth_m in conn.execute(
+        """SELECT s.path,
+                  percentile_cont(0.5) WITHIN GROUP (ORDER BY ground_height(c.geom) - c.elevation_m)
+           FROM source s JOIN photo p ON p.source_id = s.id JOIN camera c ON c.id = p.camera_id
+           WHERE p.active AND c.height_above_ground_m IS NULL
+             AND EXISTS (SELECT FROM elevation_tile)
+           GROUP BY s.path"""
+    ):
+        if depth_m is not None and depth_m > _DEEPEST_CAMERA_M:
+            raise InputError(
+                f"The cameras of {path} are {depth_m:.1f} m under the ground of the elevation "
+                "raster. Their heights are probably in another datum (GPS heights are "
+                "ellipsoidal), or the raster's are in feet. Give the cameras a "
+                "height_above_ground_m, or the raster its unit."
+            )
+
+
+def _spelled(distance_m: float) -> str:
+    return f"{distance_m:.0f} m" if distance_m < 1000 else f"{distance_m / 1000:.1f} km"

@@ -1,0 +1,38 @@
+"""Fingerprints of each stage's inputs, which tell what must be done again."""
+
+import hashlib
+
+import psycopg
+
+from nyc3dgeo import __version__
+from nyc3dgeo.db import sql_files
+from nyc3dgeo.db.settings import read_settings
+
+# Conditions and values on the photo table.
+IS_DETECTED = "coalesce(right(detect_fingerprint, length(content_hash)) = content_hash, false)"
+PLACE_INPUTS = "md5(concat(%s::text, camera_id, detect_fingerprint, extract(epoch FROM taken_at)))"
+
+
+def fingerprint(*inputs: object) -> str:
+    """Changes with any of the inputs, and with the version of the code."""
+    return hashlib.sha256(repr((__version__, inputs)).encode()).hexdigest()
+
+
+def map_fingerprint(conn: psycopg.Connection) -> str:
+    """The parameter of PLACE_INPUTS."""
+    layers = conn.execute(
+        "SELECT kind, fingerprint FROM source WHERE kind NOT IN ('photos', 'labels') ORDER BY 1, 2"
+    ).fetchall()
+    return fingerprint(layers, read_settings(conn).driving_side, sql_files.fingerprint())
+
+
+def count_stale(conn: psycopg.Connection) -> tuple[int, int]:
+    """How many photos wait for detection, and how many others for placement."""
+    ((undetected, unplaced),) = conn.execute(
+        f"""SELECT count(*) FILTER (WHERE NOT {IS_DETECTED}),
+                   count(*) FILTER (WHERE {IS_DETECTED} AND
+                       right(place_fingerprint, 32) IS DISTINCT FROM {PLACE_INPUTS})
+            FROM photo WHERE active""",
+        [map_fingerprint(conn)],
+    )
+    return undetected, unplaced

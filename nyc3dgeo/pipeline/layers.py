@@ -1,0 +1,78 @@
+"""The layers that can be exported, as data frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import psycopg
+import shapely
+from geopandas import GeoDataFrame
+
+from nyc3dgeo.db.settings import map_crs, read_settings
+from nyc3dgeo.errors import InputError
+
+_OWN_PHOTOS = "(%(photos)s::bigint[] IS NULL OR {} = ANY(%(photos)s))"
+_SIGHTINGS = f"all_sightings WHERE score >= %(min_score)s AND {_OWN_PHOTOS.format('photo_id')}"
+_DTYPES = {"float8": "float64", "int8": "Int64", "int4": "Int64", "int2": "Int64"}
+_DTYPES |= {"bool": "boolean", "text": "string"}
+
+
+@dataclass(frozen=True)
+class _Layer:
+    rows: str
+    geometry_type: str
+    geometry: str = "geom"
+
+
+LAYERS = {
+    "sightings": _Layer(_SIGHTINGS, "Point"),
+    "footprints": _Layer(_SIGHTINGS, "Polygon", "footprint"),
+    "photos": _Layer(f"photos WHERE {_OWN_PHOTOS.format('id')}", "Point"),
+    "labels": _Layer(f"labels WHERE {_OWN_PHOTOS.format('photo_id')}", "Point"),
+    "roadbed": _Layer("roadbed", "MultiPolygon"),
+    "sidewalk": _Layer("sidewalk", "MultiPolygon"),
+    "median": _Layer("median", "MultiPolygon"),
+    "buildings": _Layer("building", "MultiPolygon"),
+    "streets": _Layer("street", "LineString"),
+}
+
+
+def read_layer(
+    conn: psycopg.Connection,
+    name: str,
+    min_score: float = 0.5,
+    photo_ids: Sequence[int] | None = None,
+) -> GeoDataFrame:
+    """In the database's CRS and time zone. `photo_ids` limits what belongs to photos."""
+    if name not in LAYERS:
+        raise InputError(f"There is no layer {name!r}. Pick one of {', '.join(LAYERS)}.")
+    layer, crs = LAYERS[name], map_crs(conn)
+    cursor = conn.execute(
+        f"SELECT * FROM {layer.rows} ORDER BY id", {"min_score": min_score, "photos": photo_ids}
+    )
+    kinds = {column.name: column.type_display for column in cursor.description or ()}
+    table = pd.DataFrame(cursor.fetchall(), columns=list(kinds), dtype=object)
+    columns = {}
+    for column, kind in kinds.items():
+        if kind == "timestamptz":
+            zone = read_settings(conn).timezone or "UTC"
+            columns[column] = pd.to_datetime(table[column], utc=True).dt.tz_convert(zone)
+        elif kind in _DTYPES and column not in ("source_id", "north_deg"):
+            columns[column] = _rounded(column, table[column].astype(_DTYPES[kind]))
+    geometry = shapely.from_wkb(table[layer.geometry].to_numpy())
+    frame = GeoDataFrame(columns, geometry=geometry, crs=crs.crs)
+    frame.attrs["geometry_type"] = layer.geometry_type
+    return frame
+
+
+def refuse_to_overwrite_input(conn: psycopg.Connection, path: Path) -> None:
+    if conn.execute("SELECT FROM source WHERE path = %s", [str(path.resolve())]).rowcount:
+        raise InputError(f"{path} is a file that was loaded, so it is kept. Choose another name.")
+
+
+def _rounded(name: str, values: pd.Series) -> pd.Series:
+    """To the millimetre. Scores stay whole, because rounding would tie them."""
+    if values.dtype != "float64" or name.endswith("score"):
+        return values
+    return values.round(8 if name in ("lon", "lat") else 3)

@@ -1,0 +1,105 @@
+"""Loads one file or a whole scene, all or nothing."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psycopg
+
+from nyc3dgeo.db.settings import configure
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.load.scene import FileSource, PhotoSource, Scene
+from nyc3dgeo.pipeline import checks
+from nyc3dgeo.pipeline.load_labels import load_labels, supersede_labels
+from nyc3dgeo.pipeline.load_map import MAP_TABLES, load_map
+from nyc3dgeo.pipeline.load_photos import load_photos
+
+_ROAD_KINDS = {"roadbed", "sidewalk", "median", "centerline", "osm"}
+_COUNTED_AS = {
+    "photos": "photos",
+    "labels": "labels",
+    "buildings": "buildings",
+    "osm": "streets",
+    "centerline": "streets",
+    "elevation": "elevation tiles",
+}
+_DERIVED_TABLES = ("road_surface", "road_segment", "junction", "mapped_area")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    kind: str
+    path: Path
+    source_id: int
+    count: int
+    changed: bool = True
+    skipped: list[str] = field(default_factory=list)  # why, for each photo left out
+
+    @property
+    def summary(self) -> str:
+        what = f"{self.count:,} {_COUNTED_AS.get(self.kind, f'{self.kind} polygons')}"
+        return f"Loaded {what} from {self.path}" if self.changed else f"Kept {what}, unchanged"
+
+
+def load_source(conn: psycopg.Connection, kind: str, source: FileSource) -> Loaded:
+    with conn.transaction():
+        loaded = _load(conn, kind, source)
+        checks.check_near_other_sources(conn, loaded.source_id)
+        _finish(conn, {kind} if loaded.changed else set(), among=None)
+    return loaded
+
+
+def load_scene(conn: psycopg.Connection, scene_file: Path, scene: Scene) -> list[Loaded]:
+    """Mirror the scene: what it named before and no longer does is dropped or retired."""
+    owner = str(scene_file.resolve())
+    with conn.transaction():
+        try:
+            configure(conn, scene.crs, scene.timezone, scene.driving_side)
+        except InputError as error:
+            raise InputError(f"{scene_file}: {error}") from error
+        conn.execute(
+            """UPDATE photo SET active = false
+               WHERE source_id IN (SELECT id FROM source WHERE scene = %s)""",
+            [owner],
+        )
+        loaded = [_load(conn, kind, source) for kind, source in scene.sources()]
+        ids = [each.source_id for each in loaded]
+        conn.execute("UPDATE source SET scene = %s WHERE id = ANY(%s)", [owner, ids])
+        changed = {each.kind for each in loaded if each.changed} | _drop_others(conn, owner, ids)
+        _finish(conn, changed, among=ids)
+    return loaded
+
+
+def _load(conn: psycopg.Connection, kind: str, source: FileSource) -> Loaded:
+    if isinstance(source, PhotoSource):
+        source_id, count, skipped = load_photos(conn, source)
+        return Loaded(kind, source.path, source_id, count, skipped=skipped)
+    if kind == "labels":
+        return Loaded(kind, source.path, *load_labels(conn, source))
+    return Loaded(kind, source.path, *load_map(conn, kind, source))
+
+
+def _drop_others(conn: psycopg.Connection, owner: str, kept: list[int]) -> set[str]:
+    """The kinds of map that lost a source. Photos and labels are never deleted."""
+    others = "scene = %s AND id <> ALL(%s)"
+    retired = conn.execute(
+        f"UPDATE source SET fingerprint = NULL, area = NULL WHERE {others} RETURNING id",
+        [owner, kept],
+    )
+    supersede_labels(conn, [source_id for (source_id,) in retired.fetchall()])
+    dropped = conn.execute(
+        f"DELETE FROM source WHERE {others} AND kind = ANY(%s) RETURNING kind",
+        [owner, kept, list(MAP_TABLES)],
+    )
+    return {kind for (kind,) in dropped}
+
+
+def _finish(conn: psycopg.Connection, changed: set[str], among: list[int] | None) -> None:
+    # The planner needs the new tables' sizes before the first spatial join.
+    tables = {"source", "camera", "photo", *(MAP_TABLES.get(kind, "label") for kind in changed)}
+    conn.execute(f"ANALYZE {', '.join(sorted(tables))}")
+    checks.check_map_meets_cameras(conn, among)
+    if changed & {"photos", "elevation"}:
+        checks.check_cameras_above_ground(conn)
+    if changed & _ROAD_KINDS:
+        conn.execute("SELECT rebuild_roads()")
+        conn.execute(f"ANALYZE {', '.join(_DERIVED_TABLES)}")

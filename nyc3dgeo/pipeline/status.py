@@ -1,0 +1,52 @@
+"""What a database holds, and what it lacks."""
+
+import psycopg
+
+from nyc3dgeo.db.settings import read_settings
+from nyc3dgeo.pipeline.freshness import count_stale
+
+_COUNTED = {
+    "photos": "photos",
+    "detections": "detection d JOIN photos p ON p.id = d.photo_id",
+    "sightings": "sightings",
+    "labels": "labels",
+    "roadbed": "roadbed",
+    "sidewalk": "sidewalk",
+    "median": "median",
+    "buildings": "building",
+    "streets": "street",
+    "elevation_tiles": "elevation_tile",
+}
+_WHEN_EMPTY = {
+    "photos": "add them with `nyc3dgeo load photos`",
+    "labels": "`evaluate` needs them",
+    "roadbed": "roads are the streets, widened by their lanes",
+    "streets": "no traffic directions; add them with `load osm` or `load centerline`",
+    "elevation_tiles": "the ground follows from each camera's height",
+}
+
+
+def status(conn: psycopg.Connection) -> list[dict[str, object]]:
+    settings = read_settings(conn)
+    counts = {
+        name: conn.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0]
+        for name, rows in _COUNTED.items()
+    }
+    notes = {name: note for name, note in _WHEN_EMPTY.items() if not counts[name]}
+    if not counts["streets"] and not counts["roadbed"]:
+        notes["roadbed"] = "no road coverage; add it with `load roadbed` or `load osm`"
+    undetected, unplaced = count_stale(conn)
+    if undetected:
+        notes["detections"] = f"{undetected} photos wait for `nyc3dgeo detect`"
+    if unplaced:
+        notes["sightings"] = f"{unplaced} photos wait for `nyc3dgeo place`"
+    if settings.timezone is None:
+        notes["timezone"] = "photos' times need one; set it with `init --timezone`"
+    values = {
+        "database": conn.info.dbname,
+        "crs": settings.srid and f"EPSG:{settings.srid}",
+        "timezone": settings.timezone and settings.timezone.key,
+        "driving_side": settings.driving_side,
+        **counts,
+    }
+    return [{"item": k, "value": v, "note": notes.get(k, "")} for k, v in values.items()]

@@ -1,0 +1,97 @@
+"""Reads cameras and detections back as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import psycopg
+from numpy.typing import NDArray
+
+from nyc3dgeo.db.bulk import read_columns
+from nyc3dgeo.geometry.camera import Camera, Lens
+from nyc3dgeo.place.batch import Batch
+from nyc3dgeo.place.calibration import visual_scores
+
+_PHOTOS_PER_BATCH = 64
+_LENS = ("width_px", "height_px", "focal_x_px", "focal_y_px", "cx_px", "cy_px")
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPhotos:
+    """A row for each photo, in the order of their ids."""
+
+    ids: NDArray
+    cameras: list[Camera]
+    has_datum: NDArray  # if not, the camera is at z = 0
+    ground_at_camera_m: NDArray
+    columns: dict[str, NDArray]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredBatch:
+    photos: StoredPhotos
+    detection_ids: NDArray
+    batch: Batch
+
+
+def read_photos(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredPhotos:
+    rows = read_columns(
+        conn,
+        f"""SELECT p.id, p.name, p.path, p.taken_at, p.detector, ST_X(c.geom) AS x,
+                   ST_Y(c.geom) AS y, c.elevation_m, c.height_above_ground_m,
+                   ground_near(c.geom) AS ground_m, c.cam_from_world, c.distortion,
+                   c.position_accuracy_m, c.angle_accuracy_deg, {", ".join(_LENS)}
+            FROM photo p JOIN camera c ON c.id = p.camera_id
+            WHERE p.id = ANY(%s) ORDER BY p.id""",
+        [list(photo_ids)],
+    )
+    # A height above the ground wins over an elevation, whose datum may not be the raster's.
+    above_m, raster_m = rows["height_above_ground_m"], rows["ground_m"]
+    eye_m = np.where(np.isnan(raster_m + above_m), rows["elevation_m"], raster_m + above_m)
+    has_datum, eye_m = ~np.isnan(eye_m), np.nan_to_num(eye_m)
+    cameras = [
+        Camera(
+            Lens(distortion=tuple(rows["distortion"][i]), **{k: rows[k][i].item() for k in _LENS}),
+            np.array([rows["x"][i], rows["y"][i], eye_m[i]]),
+            rows["cam_from_world"][i].reshape(3, 3),
+        )
+        for i in range(len(eye_m))
+    ]
+    ground_m = np.where(np.isnan(above_m), raster_m, eye_m - above_m)
+    return StoredPhotos(rows["id"], cameras, has_datum, ground_m, rows)
+
+
+def in_chunks(photo_ids: Sequence[int]) -> list[Sequence[int]]:
+    starts = range(0, len(photo_ids), _PHOTOS_PER_BATCH)
+    return [photo_ids[start : start + _PHOTOS_PER_BATCH] for start in starts]
+
+
+def read_batch(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredBatch | None:
+    """None if these photos have no detections."""
+    found = read_columns(
+        conn,
+        """SELECT id, photo_id, ARRAY[x1, y1, x2, y2] AS box, score, azimuth_probabilities,
+                  type_probabilities
+           FROM detection WHERE photo_id = ANY(%s) ORDER BY photo_id, id""",
+        [list(photo_ids)],
+    )
+    if not len(found["id"]):
+        return None
+    photos = read_photos(conn, photo_ids)
+    photo = np.searchsorted(photos.ids, found["photo_id"])
+    scores, detectors = found["score"].copy(), photos.columns["detector"][photo]
+    for detector in set(detectors):
+        own = detectors == detector
+        scores[own] = visual_scores(detector, scores[own])
+    batch = Batch(
+        cameras=photos.cameras,
+        photo=photo,
+        boxes=found["box"],
+        visual_scores=scores,
+        azimuth_probabilities=found["azimuth_probabilities"],
+        type_probabilities=found["type_probabilities"],
+        ground_at_camera_m=photos.ground_at_camera_m[photo],
+        position_accuracy_m=photos.columns["position_accuracy_m"][photo],
+        angle_accuracy_deg=photos.columns["angle_accuracy_deg"][photo],
+    )
+    return StoredBatch(photos, found["id"], batch)
