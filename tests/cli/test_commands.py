@@ -1,0 +1,56 @@
+import json
+import subprocess
+import sys
+
+import shapely
+
+from tests.street import write_vector
+
+
+def test_help_imports_nothing_heavy():
+    listed = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "nyc3dgeo", "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.split("|")[-1].strip() for line in listed.stderr.splitlines()}
+
+    assert "typer" in imported
+    assert not imported & {"numpy", "psycopg", "rich", "pydantic"}
+
+
+def test_status_shows_what_is_loaded_and_what_is_missing(cli, db, tmp_path):
+    cli("init", "--db", db, "--timezone", "europe/london")
+    cli("load", "roadbed", write_vector(tmp_path / "a.gpkg", [shapely.box(0, 0, 9, 9)]), "--db", db)
+
+    rows = {
+        row["item"]: row for row in json.loads(cli("status", "--db", db, "--format", "json").stdout)
+    }
+
+    assert [rows[item]["value"] for item in ("roadbed", "crs", "driving_side")] == [
+        1,
+        "EPSG:32618",
+        "left",
+    ]
+    assert "load photos" in rows["photos"]["note"]
+
+
+def test_bad_input_gets_one_line(cli, db, tmp_path):
+    result = cli("load", "osm", tmp_path / "gone.osm", "--db", db, status=1)
+
+    assert result.stderr == f"Error: {tmp_path / 'gone.osm'} does not exist. Check the path.\n"
+    assert result.stdout == ""
+
+
+def test_a_mistyped_database_lists_the_real_ones(cli, db):
+    assert db in cli("evaluate", "--db", "typo", status=1).stderr
+
+
+def test_drop_asks_first(cli, db):
+    cli("db", "drop", db, input="n\n", status=1)
+    cli("db", "drop", db, input="", status=1)
+    assert db in cli("db", "list").stdout
+
+    cli("db", "drop", db, "--yes")
+    assert db not in cli("db", "list").stdout
