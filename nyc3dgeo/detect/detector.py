@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nyc3dgeo.detect import cache
+from nyc3dgeo.detect import DEFAULT_DETECTOR, cache
 from nyc3dgeo.detect.pixels import check_image, resize
 from nyc3dgeo.detect.runtime import compile_network, fastest_precision
 from nyc3dgeo.detect.settings import DetectorSettings
 from nyc3dgeo.errors import ModelError
-
-DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 
 # Low enough for the tail of a precision-recall curve.
 MIN_SCORE = 0.05

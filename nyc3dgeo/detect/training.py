@@ -1,11 +1,8 @@
 """Train the heads on folders of labelled crops."""
 
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +22,7 @@ from nyc3dgeo.detect.perceptron import Perceptron, read_heads, write_heads
 from nyc3dgeo.detect.renders import render_crop
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg
+from nyc3dgeo.output.files import replacing
 from nyc3dgeo.progress import say, track
 
 _FEWEST_CROPS = 20
@@ -50,7 +48,10 @@ def train_heads(crop_folders: Sequence[Path], out: Path) -> list[SetReport]:
     """
     sets = _read_sets(crop_folders)
     crops = [crop for members in sets.values() for crop in members]
-    with _replacing(out) as file:
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Give --out a file's name, such as heads.npz.")
+    # Opened before training, so that a path that cannot be written fails at once.
+    with replacing(out) as draft, draft.open("wb") as file:
         training, tests = _encode(sets)
         features = np.concatenate([each.features for each in training])
         azimuths_deg = np.concatenate([each.azimuths_deg for each in training])
@@ -133,24 +134,3 @@ def _report(folder: Path, n_crops: int, test: Examples, heads: dict[str, Percept
         flip_rate=float(np.mean(errors_deg > 90)) if len(errors_deg) else None,
         type_accuracy=float(right.mean()) if len(right) else None,
     )
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    """Opened before training, so that a path that cannot be written fails at once."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give --out a file's name, such as heads.npz.")
-    draft = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                yield file
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be written ({error.strerror}). Give --out a file in a folder that you "
-            "can write to and that has room."
-        ) from error

@@ -10,7 +10,8 @@ import psycopg
 from numpy.typing import NDArray
 
 from nyc3dgeo.db.bulk import copy_columns
-from nyc3dgeo.detect.detector import DEFAULT_DETECTOR, detector_fingerprint, load_detector
+from nyc3dgeo.detect import DEFAULT_DETECTOR
+from nyc3dgeo.detect.detector import detector_fingerprint, load_detector
 from nyc3dgeo.detect.heads import heads_fingerprint, load_heads
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.files import content_hash

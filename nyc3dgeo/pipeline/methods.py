@@ -30,7 +30,7 @@ def by_fit(geography: Geography, batch: Batch) -> Sightings:
     strips = ground.patches(batch, likely_distance_m(batch))
     fitted = fit(batch, strips, ground.ground(batch, strips, geography.ground_m(strips.points)))
     seen = fitted.placements()
-    score = confidence.scores(batch, fitted.misfit())
+    score = confidence.scores(batch, seen, fitted.misfit())
     kept = confidence.survivors(batch, seen, score)
     guided = fitted.with_lanes(geography.lanes(seen.take(kept))).placements()
     placed = replace(guided, seen_yaw=seen.yaw).take(kept)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psycopg
 
-from nyc3dgeo.detect.detector import DEFAULT_DETECTOR
+from nyc3dgeo.detect import DEFAULT_DETECTOR
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.evaluate.metrics import Figures
 from nyc3dgeo.load.scene import Scene

@@ -20,6 +20,7 @@ _VARIETY = {"van": 1.8, "truck": 4.0, "bus": 2.5}
 
 # The heads are wrong at times, so no type and no viewpoint is ruled out.
 TYPE_DOUBT = 0.05
+_TYPE_SHARES = np.array([0.28, 0.22, 0.28, 0.07, 0.06, 0.06, 0.02, 0.01])  # of city traffic
 AZIMUTH_SIGMA = np.radians(3.0)
 
 _N_SHAPES = 7
@@ -115,7 +116,7 @@ def wrapped(angle: NDArray) -> NDArray:
 
 def _shape_priors(batch: Batch) -> NDArray:
     types = np.array([TYPES.index(shape.type) for shape in all_shapes()])
-    by_type = (1 - TYPE_DOUBT) * batch.type_probabilities + TYPE_DOUBT / len(TYPES)
+    by_type = (1 - TYPE_DOUBT) * batch.type_probabilities + TYPE_DOUBT * _TYPE_SHARES
     return by_type[:, types] / np.bincount(types)[types]
 
 

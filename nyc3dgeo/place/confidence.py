@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from nyc3dgeo.geometry.boxes import area, intersection, iou, suppress
+from nyc3dgeo.geometry.vehicle import turn
 from nyc3dgeo.place.batch import Batch, Placements
 from nyc3dgeo.place.calibration import score_logits
 
@@ -17,13 +18,17 @@ SAME_BOX_IOU = 0.7
 SHARED_GROUND = 0.4
 SHARED_BOX = 0.7
 
+# Where a camera may be mounted on a vehicle.
+_BESIDE_M, _MAST_M = 0.2, 1.5
 
-def scores(batch: Batch, misfit: NDArray) -> NDArray:
+
+def scores(batch: Batch, placed: Placements, misfit: NDArray) -> NDArray:
     """The detector's word, less the doubt in a box that no vehicle on the ground would make.
 
     Coverage and direction play no part: a car on the sidewalk is as real as any.
     """
-    return expit(score_logits(batch.visual_scores) - np.clip(misfit - USUAL_COST, 0, MOST_DOUBT))
+    doubt = np.clip(misfit - USUAL_COST, 0, MOST_DOUBT)
+    return expit(score_logits(batch.visual_scores) - doubt) * ~_carries_camera(batch, placed)
 
 
 def survivors(batch: Batch, placed: Placements, score: NDArray) -> NDArray:
@@ -43,3 +48,10 @@ def survivors(batch: Batch, placed: Placements, score: NDArray) -> NDArray:
         conflicts[i, j] = shared_m2 > SHARED_GROUND * np.minimum(ground_m2[a], ground_m2[b])
         kept.append(suppress(conflicts | conflicts.T, score[rows]) + rows.start)
     return np.concatenate(kept)
+
+
+def _carries_camera(batch: Batch, placed: Placements) -> NDArray:
+    """The bonnet in a dashcam's view is fitted right under the camera."""
+    eye_m = turn(batch.eyes - placed.position, -placed.yaw)
+    over = (np.abs(eye_m[:, :2]) < placed.size_m[:, :2] / 2 + _BESIDE_M).all(axis=1)
+    return over & (eye_m[:, 2] < placed.size_m[:, 2] + _MAST_M)

@@ -12,6 +12,8 @@ FRAME_SIGMA = 0.0006
 # How much of the visible size may lie behind a nearer vehicle.
 HIDDEN_SIGMA = 0.3
 
+# Detectors stop short of the frame by up to this share of the box.
+_FRAME_SLACK = 0.04
 _CONFIDENT = 0.5
 _SAME_VEHICLE_IOU = 0.7
 
@@ -40,17 +42,19 @@ def edge_sigmas(batch: Batch) -> tuple[NDArray, NDArray]:
 def cut_by_frame(batch: Batch) -> NDArray:
     to_frame_px = np.hstack([batch.boxes[:, :2], batch.frame_px - batch.boxes[:, 2:]])
     across_px = np.tile(batch.boxes[:, 2:] - batch.boxes[:, :2], 2)
-    return to_frame_px < 0.002 * np.tile(batch.frame_px, 2) + 0.015 * across_px
+    return to_frame_px < 0.002 * np.tile(batch.frame_px, 2) + _FRAME_SLACK * across_px
 
 
 def _hidden(boxes: NDArray, scores: NDArray) -> NDArray:
-    """(N, 4) from 0 to 1: whether a strip along each edge lies in the box of a nearer vehicle."""
+    """(N, 4) from 0 to 1: whether a strip just outside each edge lies in the box of a nearer vehicle."""
     hides = (boxes[None, :, BOTTOM] > boxes[:, None, BOTTOM]) & (scores >= _CONFIDENT)
     hides &= iou(boxes, boxes) < _SAME_VEHICLE_IOU
     covered = np.zeros((len(boxes), 4))
     for edge in range(4):
         strips, opposite = boxes.copy(), (edge + 2) % 4
-        strips[:, opposite] += 0.95 * (boxes[:, edge] - boxes[:, opposite])
+        outward = boxes[:, edge] - boxes[:, opposite]
+        strips[:, opposite] = boxes[:, edge] + 0.02 * outward
+        strips[:, edge] = boxes[:, edge] + 0.1 * outward
         shared = (intersection(strips, boxes) * hides).max(axis=1, initial=0)
         covered[:, edge] = shared / np.maximum(area(strips), 1e-9)
     return np.clip((covered - 0.5) / 0.4, 0, 1)

@@ -101,6 +101,8 @@ def fit(batch: Batch, strips: Patches, ground: Ground) -> Fit:
         + np.linalg.slogdet(candidates.prior_whitener[:, YAW:, YAW:])[1]
         - np.linalg.slogdet(solved.information)[1] / 2
         - solved.cost
+        # A flat prior on position would favour a larger shape farther off, by its volume.
+        - 3 * np.log(np.linalg.norm(solved.parameters[:, :YAW], axis=1))
     )
     covariance = np.linalg.inv(solved.information)
     return Fit(batch, options, solved.parameters, covariance, log_weight, solved.cost)

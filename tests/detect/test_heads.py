@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+from nyc3dgeo.detect.heads import SHIPPED_HEADS, combine_types, heads_fingerprint, load_heads
+from nyc3dgeo.errors import ModelError
+from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, TYPES, angle_between_deg
+
+CAR, TRUCK, BUS = np.eye(3)
+
+
+def likeliest_azimuth_deg(heads, image, box):
+    return AZIMUTHS_DEG[heads.describe(image, [box], [CAR]).azimuth_probabilities.argmax()]
+
+
+def test_the_azimuth_of_a_render_is_found(heads, renders):
+    seen_deg = [likeliest_azimuth_deg(heads, crop.image, crop.box) for crop in renders]
+
+    errors_deg = angle_between_deg(seen_deg, [crop.azimuth_deg for crop in renders])
+    assert np.median(errors_deg) < 6
+    assert np.mean(errors_deg > 90) < 0.08
+
+
+def test_a_box_with_nothing_in_it_leaves_the_azimuth_in_doubt(heads):
+    blank = np.full((50, 50, 3), 120, np.uint8)
+
+    assert heads.describe(blank, [[0, 0, 50, 50]], [CAR]).azimuth_probabilities.max() < 0.2
+
+
+def test_each_box_is_described_as_if_it_were_alone(heads, renders):
+    crops = renders[:35]  # more than one batch
+    width_px = crops[0].image.shape[1]
+    row = np.hstack([crop.image for crop in crops])
+    boxes = [crop.box + np.array([1, 0, 1, 0]) * i * width_px for i, crop in enumerate(crops)]
+
+    together = heads.describe(row, boxes, [CAR] * len(crops))
+    alone = heads.describe(row, boxes[-1:], [CAR])
+
+    assert together.azimuth_probabilities[-1] == pytest.approx(
+        alone.azimuth_probabilities[0], abs=0.02
+    )
+    assert together.embeddings[-1] @ alone.embeddings[0] == pytest.approx(1, abs=0.01)
+    assert together.embeddings[0] @ alone.embeddings[0] < 0.9
+
+
+def test_no_boxes_give_empty_arrays(heads, renders):
+    empty = heads.describe(renders[0].image, np.empty((0, 4)), np.empty((0, 3)))
+
+    assert [array.shape for array in vars(empty).values()] == [(0, 72), (0, 8), (0, 384)]
+
+
+def test_boxes_with_no_area_or_beyond_the_photo_still_get_distributions(heads, renders):
+    boxes = [[5, 5, 5, 5], [-40, -40, 9, 9], [900, 900, 950, 950]]
+
+    described = heads.describe(renders[0].image, boxes, [CAR, TRUCK, BUS])
+
+    assert described.azimuth_probabilities.sum(axis=1) == pytest.approx(1)
+    assert described.type_probabilities.sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("by_head", "by_detector", "expected"),
+    [
+        ({"pickup": 0.9, "truck": 0.1}, TRUCK, "pickup"),
+        ({"van": 0.9, "truck": 0.1}, TRUCK, "van"),
+        ({"sedan": 0.6, "truck": 0.4}, TRUCK, "truck"),
+        ({"truck": 0.7, "van": 0.3}, CAR, "van"),
+        ({"van": 1.0}, BUS, "bus"),
+    ],
+)
+def test_the_head_chooses_among_the_types_that_the_detector_leaves_open(
+    by_head, by_detector, expected
+):
+    combined = combine_types(np.array([[by_head.get(t, 0) for t in TYPES]]), by_detector[None])
+
+    assert TYPES[combined.argmax()] == expected
+
+
+def test_the_shipped_heads_stay_under_two_megabytes():
+    assert SHIPPED_HEADS.stat().st_size <= 2_000_000
+
+
+def save_altered(path, **changes):
+    with np.load(SHIPPED_HEADS) as shipped:
+        np.savez(path, **{**shipped, **changes})
+
+
+def test_the_fingerprint_follows_the_files_content_and_needs_no_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("NYC3DGEO_HOME", str(tmp_path / "home"))
+    (tmp_path / "copy.npz").write_bytes(SHIPPED_HEADS.read_bytes())
+    save_altered(tmp_path / "other.npz", type_output_bias=np.zeros(8))
+
+    assert heads_fingerprint(tmp_path / "copy.npz") == heads_fingerprint()
+    assert heads_fingerprint(tmp_path / "other.npz") != heads_fingerprint()
+    assert not (tmp_path / "home").exists()
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        pytest.param(lambda _: None, id="missing"),
+        pytest.param(lambda path: path.mkdir(), id="folder"),
+        pytest.param(lambda path: path.write_bytes(SHIPPED_HEADS.read_bytes()[:9999]), id="cut"),
+        pytest.param(lambda path: np.savez(path, other=np.zeros(3)), id="other arrays"),
+        pytest.param(lambda path: save_altered(path, type_mean=np.zeros(7)), id="other size"),
+        pytest.param(lambda path: save_altered(path, type_mean=np.nan), id="NaN"),
+        pytest.param(lambda path: save_altered(path, type_mean=np.array(0, object)), id="pickle"),
+    ],
+)
+def test_an_unusable_file_of_heads_is_named_with_a_remedy(tmp_path, write):
+    write(tmp_path / "mine.npz")
+
+    with pytest.raises(ModelError, match=r"mine\.npz.*train heads"):
+        load_heads(tmp_path / "mine.npz")
