@@ -10,7 +10,8 @@ import shapely
 from affine import Affine
 
 from nyc3dgeo.geometry.vehicle import turn
-from nyc3dgeo.load.scene import FileSource, source_of
+from nyc3dgeo.load.scene import source_of
+from nyc3dgeo.load.source import FileSource
 
 _CRS = "EPSG:32118"
 _CORNER = np.array([301_000.0, 65_000.0])

@@ -28,7 +28,8 @@ from nyc3dgeo.db.catalogue import drop_database
 from nyc3dgeo.db.connection import open_database
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.geometry.vehicle import footprint_corners
-from nyc3dgeo.load.scene import FileSource, read_scene, scene_file
+from nyc3dgeo.load.scene import read_scene, scene_file
+from nyc3dgeo.load.source import FileSource
 from nyc3dgeo.pipeline.geography import Geography
 from nyc3dgeo.pipeline.load import load_source
 
@@ -45,7 +46,8 @@ PLAIN_SQL = """
             WHERE ST_Intersects(geom, ST_Centroid(f)) LIMIT 1),
            (SELECT ST_Area(ST_Intersection(ST_Union(geom), f)) / ST_Area(f) FROM {roads}
             WHERE ST_Intersects(geom, f)),
-           (SELECT degrees(ST_Azimuth(ST_StartPoint(piece.geom), ST_EndPoint(piece.geom))) - %(heading)s
+           (SELECT degrees(ST_Azimuth(ST_StartPoint(piece.geom), ST_EndPoint(piece.geom)))
+                   - %(heading)s
             FROM (SELECT geom FROM street ORDER BY geom <-> ST_Centroid(f) LIMIT 1) nearest,
                  ST_DumpSegments(nearest.geom) piece
             ORDER BY piece.geom <-> ST_Centroid(f) LIMIT 1)
@@ -59,7 +61,8 @@ def hypotheses(conn: psycopg.Connection) -> tuple[NDArray, NDArray]:
         conn,
         """SELECT ARRAY[ST_X(point.geom), ST_Y(point.geom)] AS xy
            FROM road_surface r, ST_Dump(ST_GeneratePoints(r.geom, (
-               ST_Area(r.geom) * %s / (SELECT sum(ST_Area(geom)) FROM road_surface) + 0.5)::int, 1)) point""",
+               ST_Area(r.geom) * %s / (SELECT sum(ST_Area(geom)) FROM road_surface) + 0.5)::int, 1
+           )) point""",
         [2 * N_BATCH],
     )["xy"]
     centres = random.choice(on_road, N_BATCH) + random.normal(0, 1.5, (N_BATCH, 2))

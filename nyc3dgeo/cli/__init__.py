@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from nyc3dgeo import __version__
-from nyc3dgeo.cli import database, load, results, run, stages, train
+from nyc3dgeo.cli import database, load, load_map, load_photos, results, run, stages, train
 from nyc3dgeo.cli.options import group
 from nyc3dgeo.errors import Nyc3dgeoError
 
@@ -16,6 +16,8 @@ for command in (
     *(stages.detect, stages.place, results.evaluate, results.export),
 ):
     app.command()(command)
+load.app.add_typer(load_photos.app)
+load.app.add_typer(load_map.app)
 app.add_typer(load.app, name="load")
 app.add_typer(train.app, name="train")
 app.add_typer(database.app, name="db")

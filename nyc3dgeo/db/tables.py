@@ -18,11 +18,13 @@ from sqlalchemy import (
     ForeignKey,
     Identity,
     Integer,
+    LargeBinary,
     MetaData,
     SmallInteger,
     Table,
     Text,
     UniqueConstraint,
+    false,
     func,
     true,
 )
@@ -175,7 +177,11 @@ _table(
     _required("height_px", Integer),
     *_numbers("focal_x_px", "focal_y_px", "cx_px", "cy_px"),
     _required("distortion", ARRAY(Double), comment="k1, k2, p1, p2, k3, k4, k5, k6"),
-    *_numbers("position_accuracy_m", "angle_accuracy_deg"),
+    _required("is_fisheye", Boolean, server_default=false()),
+    Column("mask", LargeBinary, comment="WKB of the area that hides the street, in pixels"),
+    *_numbers("position_accuracy_m", "height_accuracy_m"),
+    *_numbers("angle_accuracy_deg", "tilt_accuracy_deg"),
+    Column("height_note", Text, comment="Why its height is assumed, if it is"),
 )
 
 # A still or a video frame.
@@ -189,6 +195,8 @@ _table(
     _required("content_hash", Text, index=True),
     Column("taken_at", _INSTANT, index=True),
     _required("active", Boolean, server_default=true(), comment="False once its scene drops it"),
+    Column("split", Text, comment="train or test, where a data set says"),
+    _link("source", "SET NULL", nullable=True, prefix="boxes_"),  # stands in for the detector
     Column("detector", Text),
     Column("detect_fingerprint", Text, comment="Of the inputs of its detections"),
     Column("place_fingerprint", Text, comment="Of the inputs of its sightings"),
@@ -202,6 +210,16 @@ _table(
     _required("score", Double, comment="The detector's own"),
     _required("azimuth_probabilities", ARRAY(REAL), comment="For 0, 5, ... 355 degrees"),
     _required("type_probabilities", ARRAY(REAL)),
+)
+
+# A box from another detector's file.
+_table(
+    "given_box",
+    _link("source", "CASCADE"),
+    _link("photo", "CASCADE"),
+    *_numbers(*_BOX, "score"),
+    _required("class", Text),
+    Column("azimuth_deg", Double),
 )
 
 # One physical vehicle.
@@ -231,6 +249,7 @@ _table(
     _geometry("footprint", "POLYGON"),
     *_numbers("heading_deg", *_SIZE, "error_m", "score"),
     *_numbers("elevation_m", "below_camera_m", "seen_heading_deg", nullable=True),
+    Column("visible_fraction", Double),
     *_numbers("visual_score", "elevation_score", "coverage_score", nullable=True),
     *_numbers("orientation_score", "paper_score", nullable=True),
 )

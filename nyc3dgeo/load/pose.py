@@ -29,4 +29,6 @@ class Pose:
     elevation_m: float = np.nan
     height_above_ground_m: float = np.nan
     position_accuracy_m: float = POSITION_ACCURACY_M
-    angle_accuracy_deg: float = ANGLE_ACCURACY_DEG
+    angle_accuracy_deg: float = ANGLE_ACCURACY_DEG  # of the heading
+    height_accuracy_m: float = POSITION_ACCURACY_M
+    tilt_accuracy_deg: float = ANGLE_ACCURACY_DEG  # of the pitch and the roll

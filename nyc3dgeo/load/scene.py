@@ -6,42 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pydantic
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import BeforeValidator, Field
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.files import read_text, require
-
-
-def _beside_scene(path: Path, info: ValidationInfo) -> Path:
-    return info.context / Path(str(path).replace("\\", "/")).expanduser() if info.context else path
-
-
-_Path = Annotated[Path, AfterValidator(_beside_scene)]
-
-
-class _Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
-class FileSource(_Options):
-    path: _Path
-
-
-class VectorSource(FileSource):
-    layer: str | None = None
-    crs: str | None = None
-
-
-class ElevationSource(FileSource):
-    crs: str | None = None
-    unit: str | None = None
-
-
-class PhotoSource(FileSource):
-    cameras: _Path | None = None
-    crs: str | None = None
-    height_above_ground_m: float | None = Field(None, gt=0, allow_inf_nan=False)
-
+from nyc3dgeo.load.map_source import ElevationSource, OsmSource, VectorSource
+from nyc3dgeo.load.photo_source import PhotoSource
+from nyc3dgeo.load.source import FileSource, Options
 
 # [roadbed] names one file, and [[roadbed]] each of several.
 _OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
@@ -49,7 +20,7 @@ _Vectors = Annotated[list[VectorSource], _OneOrMore]
 _Files = Annotated[list[FileSource], _OneOrMore]
 
 
-class Scene(_Options):
+class Scene(Options):
     title: str | None = None
     crs: str | None = None
     timezone: str | None = None
@@ -60,7 +31,7 @@ class Scene(_Options):
     median: _Vectors = []
     buildings: _Vectors = []
     centerline: _Vectors = []
-    osm: _Files = []
+    osm: Annotated[list[OsmSource], _OneOrMore] = []
     elevation: Annotated[list[ElevationSource], _OneOrMore] = []
     labels: _Files = []
 
@@ -72,7 +43,7 @@ class Scene(_Options):
 _TABLES: dict[str, type[FileSource]] = {
     "photos": PhotoSource,
     "elevation": ElevationSource,
-    "osm": FileSource,
+    "osm": OsmSource,
     "labels": FileSource,
 }
 
@@ -109,8 +80,9 @@ def source_of(kind: str, options: dict[str, object]) -> FileSource:
 
 
 def _require_files(source: FileSource, named_in: Path | None) -> None:
-    for named in filter(None, (source.path, getattr(source, "cameras", None))):
-        require(named, named_in)
+    for _, option in source:
+        if isinstance(option, Path):
+            require(option, named_in)
 
 
 def _explain(problem: Any) -> str:

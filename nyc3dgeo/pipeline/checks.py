@@ -8,7 +8,6 @@ from nyc3dgeo.pipeline.load_map import MAP_TABLES
 # Few vehicles can be made out beyond this.
 _REACH_M = 200
 _SAME_REGION_M = 50_000
-_DEEPEST_CAMERA_M = 0.5
 
 _REMEDY = (
     "Check that it is the right file, and its coordinate system: a stored one can be wrong, and "
@@ -53,25 +52,6 @@ def check_near_other_sources(conn: psycopg.Connection, source_id: int) -> None:
             raise InputError(
                 f"{path} does not overlap what is loaded: the nearest, {other}, is "
                 f"{_spelled(distance_m)} away. {_REMEDY} Another region takes another --db."
-            )
-
-
-def check_cameras_above_ground(conn: psycopg.Connection) -> None:
-    """A few cameras may be in an underpass; most of a source's are not."""
-    for path, depth_m in conn.execute(
-        """SELECT s.path,
-                  percentile_cont(0.5) WITHIN GROUP (ORDER BY ground_height(c.geom) - c.elevation_m)
-           FROM source s JOIN photo p ON p.source_id = s.id JOIN camera c ON c.id = p.camera_id
-           WHERE p.active AND c.height_above_ground_m IS NULL
-             AND EXISTS (SELECT FROM elevation_tile)
-           GROUP BY s.path"""
-    ):
-        if depth_m is not None and depth_m > _DEEPEST_CAMERA_M:
-            raise InputError(
-                f"The cameras of {path} are {depth_m:.1f} m under the ground of the elevation "
-                "raster. Their heights are probably in another datum (GPS heights are "
-                "ellipsoidal), or the raster's are in feet. Give the cameras a "
-                "height_above_ground_m, or the raster its unit."
             )
 
 

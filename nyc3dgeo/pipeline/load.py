@@ -7,8 +7,11 @@ import psycopg
 
 from nyc3dgeo.db.settings import configure
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.scene import FileSource, PhotoSource, Scene
+from nyc3dgeo.load.photo_source import PhotoSource
+from nyc3dgeo.load.scene import Scene
+from nyc3dgeo.load.source import FileSource
 from nyc3dgeo.pipeline import checks
+from nyc3dgeo.pipeline.camera_heights import settle_camera_heights
 from nyc3dgeo.pipeline.load_labels import load_labels, supersede_labels
 from nyc3dgeo.pipeline.load_map import MAP_TABLES, load_map
 from nyc3dgeo.pipeline.load_photos import load_photos
@@ -99,7 +102,7 @@ def _finish(conn: psycopg.Connection, changed: set[str], among: list[int] | None
     conn.execute(f"ANALYZE {', '.join(sorted(tables))}")
     checks.check_map_meets_cameras(conn, among)
     if changed & {"photos", "elevation"}:
-        checks.check_cameras_above_ground(conn)
+        settle_camera_heights(conn)
     if changed & _ROAD_KINDS:
         conn.execute("SELECT rebuild_roads()")
         conn.execute(f"ANALYZE {', '.join(_DERIVED_TABLES)}")

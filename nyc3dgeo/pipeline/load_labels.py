@@ -10,7 +10,7 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.files import dataset_hash
 from nyc3dgeo.load.labels import read_labels
 from nyc3dgeo.load.names import PhotoNames
-from nyc3dgeo.load.scene import FileSource
+from nyc3dgeo.load.source import FileSource
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.pipeline.sources import claim_source
 from nyc3dgeo.progress import warn

@@ -17,7 +17,7 @@ from nyc3dgeo.load.centerline import read_centerline
 from nyc3dgeo.load.elevation import open_elevation
 from nyc3dgeo.load.files import dataset_hash
 from nyc3dgeo.load.osm import read_osm
-from nyc3dgeo.load.scene import FileSource
+from nyc3dgeo.load.source import FileSource
 from nyc3dgeo.load.vector import Layer, keep_dimension
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.pipeline.sources import claim_source, crs_for_geometries, set_area

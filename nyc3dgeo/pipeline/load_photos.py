@@ -17,9 +17,9 @@ from nyc3dgeo.geometry.camera import Camera, angles_from_rotation
 from nyc3dgeo.geometry.crs import LONLAT, MapCRS
 from nyc3dgeo.load.cameras import read_cameras
 from nyc3dgeo.load.names import PhotoNames
+from nyc3dgeo.load.photo_source import PhotoSource
 from nyc3dgeo.load.photos import PhotoFile, find_photos, inspect_photo
 from nyc3dgeo.load.pose import Pose
-from nyc3dgeo.load.scene import PhotoSource
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.pipeline.sources import claim_source, crs_for_geometries, set_area
 from nyc3dgeo.progress import track, warn
@@ -33,9 +33,14 @@ class _Posed:
     camera: Camera  # at the origin of east, north and up
 
 
-def load_photos(conn: psycopg.Connection, source: PhotoSource) -> tuple[int, int, list[str]]:
-    """The source's id, how many photos it has, and why each of the others was skipped."""
-    posed, skipped = _read(source)
+def load_photos(
+    conn: psycopg.Connection, source: PhotoSource, poses: dict[str, Pose] | None = None
+) -> tuple[int, int, list[str]]:
+    """The source's id, how many photos it has, and why each of the others was skipped.
+
+    `poses` are those of `source.cameras`, if the caller has read them.
+    """
+    posed, skipped = _read(source, poses)
     lonlat = np.array([(each.pose.lon, each.pose.lat) for each in posed])
     crs = crs_for_geometries(conn, source.cameras or source.path, shapely.points(lonlat), LONLAT)
     xy = crs.from_lonlat(lonlat)
@@ -47,14 +52,14 @@ def load_photos(conn: psycopg.Connection, source: PhotoSource) -> tuple[int, int
     return source_id, len(posed), skipped
 
 
-def _read(source: PhotoSource) -> tuple[list[_Posed], list[str]]:
+def _read(source: PhotoSource, poses: dict[str, Pose] | None) -> tuple[list[_Posed], list[str]]:
     files = find_photos(source.path)
     if source.cameras is None:
         raise InputError(
             f"{source.path} comes with no cameras. Give a COLMAP model or a cameras CSV with "
             "--cameras (cameras under [photos] in a scene file)."
         )
-    poses = read_cameras(source.cameras, source.crs, source.height_above_ground_m)
+    poses = poses or read_cameras(source.cameras, source.crs, source.height_above_ground_m)
     pose_of: dict[str, Pose] = {}
     for written, name in sorted(PhotoNames(files).find_all(poses).items()):
         if name in pose_of:
@@ -118,6 +123,8 @@ def _write_cameras(
             "roll_deg": roll_deg,
             "position_accuracy_m": pose.position_accuracy_m,
             "angle_accuracy_deg": pose.angle_accuracy_deg,
+            "height_accuracy_m": pose.height_accuracy_m,
+            "tilt_accuracy_deg": pose.tilt_accuracy_deg,
         }
         keys.append(fingerprint(row, point.tolist()))
         rows[keys[-1]] = row | {"fingerprint": keys[-1], "geom": shapely.Point(point)}

@@ -40,7 +40,8 @@ def read_photos(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredPho
         f"""SELECT p.id, p.name, p.path, p.taken_at, p.detector, ST_X(c.geom) AS x,
                    ST_Y(c.geom) AS y, c.elevation_m, c.height_above_ground_m,
                    ground_near(c.geom) AS ground_m, c.cam_from_world, c.distortion,
-                   c.position_accuracy_m, c.angle_accuracy_deg, {", ".join(_LENS)}
+                   c.position_accuracy_m, c.angle_accuracy_deg, c.height_accuracy_m,
+                   c.tilt_accuracy_deg, {", ".join(_LENS)}
             FROM photo p JOIN camera c ON c.id = p.camera_id
             WHERE p.id = ANY(%s) ORDER BY p.id""",
         [list(photo_ids)],
@@ -93,5 +94,8 @@ def read_batch(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredBatc
         ground_at_camera_m=photos.ground_at_camera_m[photo],
         position_accuracy_m=photos.columns["position_accuracy_m"][photo],
         angle_accuracy_deg=photos.columns["angle_accuracy_deg"][photo],
+        height_accuracy_m=photos.columns["height_accuracy_m"][photo],
+        tilt_accuracy_deg=photos.columns["tilt_accuracy_deg"][photo],
+        masked_edges=np.zeros((len(photo), 4), dtype=bool),
     )
     return StoredBatch(photos, found["id"], batch)

@@ -30,7 +30,10 @@ class Batch:
     type_probabilities: NDArray
     ground_at_camera_m: NDArray  # NaN if unknown
     position_accuracy_m: NDArray
-    angle_accuracy_deg: NDArray
+    angle_accuracy_deg: NDArray  # of the heading
+    height_accuracy_m: NDArray
+    tilt_accuracy_deg: NDArray
+    masked_edges: NDArray  # (N, 4) those that the camera's mask cuts
 
     def __len__(self) -> int:
         return len(self.photo)

@@ -42,11 +42,12 @@ def edge_sigmas(batch: Batch) -> tuple[NDArray, NDArray]:
 def cut_by_frame(batch: Batch) -> NDArray:
     to_frame_px = np.hstack([batch.boxes[:, :2], batch.frame_px - batch.boxes[:, 2:]])
     across_px = np.tile(batch.boxes[:, 2:] - batch.boxes[:, :2], 2)
-    return to_frame_px < 0.002 * np.tile(batch.frame_px, 2) + _FRAME_SLACK * across_px
+    slack_px = 0.002 * np.tile(batch.frame_px, 2) + _FRAME_SLACK * across_px
+    return (to_frame_px < slack_px) | batch.masked_edges
 
 
 def _hidden(boxes: NDArray, scores: NDArray) -> NDArray:
-    """(N, 4) from 0 to 1: whether a strip just outside each edge lies in the box of a nearer vehicle."""
+    """(N, 4) from 0 to 1: whether the strip just outside each edge is in a nearer box."""
     hides = (boxes[None, :, BOTTOM] > boxes[:, None, BOTTOM]) & (scores >= _CONFIDENT)
     hides &= iou(boxes, boxes) < _SAME_VEHICLE_IOU
     covered = np.zeros((len(boxes), 4))

@@ -60,8 +60,8 @@ def ground(batch: Batch, strips: Patches, samples_m: NDArray) -> Ground:
     range_m = np.abs(strips.ranges_m[:, middle])
     sigma_m = np.sqrt(
         RASTER_SIGMA_M**2
-        + batch.position_accuracy_m**2
-        + (range_m * np.radians(batch.angle_accuracy_deg)) ** 2
+        + batch.height_accuracy_m**2
+        + (range_m * np.radians(batch.tilt_accuracy_deg)) ** 2
         + (apart_m[:, middle].min(axis=1) * UNKNOWN_GRADE) ** 2
     )
 

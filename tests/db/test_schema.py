@@ -28,7 +28,8 @@ def test_alembic_builds_the_declared_schema(server):
 
 def test_the_public_views_have_typed_geometries(conn):
     typed = conn.execute(
-        """SELECT f_table_name::text, type, srid FROM geometry_columns WHERE f_geometry_column = 'geom'
+        """SELECT f_table_name::text, type, srid FROM geometry_columns
+           WHERE f_geometry_column = 'geom'
            AND f_table_name IN ('photos', 'sightings', 'vehicles', 'labels') ORDER BY 1"""
     ).fetchall()
 
@@ -71,5 +72,5 @@ def test_an_ordinary_role_on_its_own_server_touches_only_our_schema(server, tmp_
     with psycopg.connect(url) as theirs:
         assert one(theirs, "SELECT nyc3dgeo.road_coverage(%s::geometry)", car_at(4, 0)) == 1
         assert one(theirs, "SELECT owner FROM roadbed") == "mine"
-        public = "SELECT array_agg(tablename::text ORDER BY 1) FROM pg_tables WHERE schemaname = 'public'"
+        public = "SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'"
         assert sorted(one(theirs, public)) == ["roadbed", "spatial_ref_sys"]

@@ -94,7 +94,7 @@ def test_a_folder_without_labels_is_refused(tmp_path):
 
 @pytest.mark.parametrize("out", ["images", "labels.csv/heads.npz"])
 def test_an_output_that_cannot_be_written_is_refused(typed_crops, out):
-    with pytest.raises(InputError, match="is a folder|cannot be written"):
+    with pytest.raises(InputError, match=r"is a folder|cannot be written"):
         train_heads([typed_crops], typed_crops / out)
 
 

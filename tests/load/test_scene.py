@@ -58,7 +58,7 @@ def test_a_bad_scene_names_itself_and_the_cause(blank, scene, text, cause):
 def test_a_scene_loads_whole_or_not_at_all(blank, scene):
     (scene.parent / "labels.csv").write_text("photo,x1,y1,x2,y2\nb.jpg,1,1,wide,50")
 
-    with pytest.raises(InputError, match="labels.csv, line 2"):
+    with pytest.raises(InputError, match=r"labels\.csv, line 2"):
         load(blank, scene, PHOTOS + ROADBED + LABELS)
 
     assert counts(blank, "source", "photo", "camera", "roadbed") == [0, 0, 0, 0]

@@ -38,8 +38,10 @@ def batch_of(eye, *vehicles, scores=0.9, ground_m=0.0):
     boxes, azimuths, types = map(np.array, zip(*vehicles, strict=True))
     ones = np.ones(len(boxes))
     photo = np.zeros(len(boxes), dtype=int)
+    accuracies = [ones * 0.1, ones * 0.3] * 2
+    unmasked = np.zeros(boxes.shape, dtype=bool)
     return Batch(
-        [eye], photo, boxes, ones * scores, azimuths, types, ones * ground_m, ones * 0.1, ones * 0.3
+        [eye], photo, boxes, ones * scores, azimuths, types, ones * ground_m, *accuracies, unmasked
     )
 
 

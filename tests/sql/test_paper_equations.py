@@ -24,7 +24,8 @@ def street(conn, tmp_path):
 def scores(conn, x=50, y=0, heading_deg=90.0, elevation_m=10.0, visual=1.0, assumed_m=None):
     cursor = conn.execute(
         """SELECT * FROM score_hypotheses(ARRAY[%s::geometry], ARRAY[%s::float8],
-                                          ARRAY[%s::float8], ARRAY[%s::float8], ARRAY[%s::float8])""",
+                                          ARRAY[%s::float8], ARRAY[%s::float8],
+                                          ARRAY[%s::float8])""",
         [car_at(x, y), heading_deg, elevation_m, visual, assumed_m],
     )
     return dict(zip([column.name for column in cursor.description], cursor.fetchone(), strict=True))

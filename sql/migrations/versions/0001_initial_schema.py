@@ -40,8 +40,15 @@ def upgrade() -> None:
             nullable=False,
             comment="k1, k2, p1, p2, k3, k4, k5, k6",
         ),
+        sa.Column("is_fisheye", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column(
+            "mask", sa.LargeBinary(), comment="WKB of the area that hides the street, in pixels"
+        ),
         sa.Column("position_accuracy_m", sa.Double(), nullable=False),
+        sa.Column("height_accuracy_m", sa.Double(), nullable=False),
         sa.Column("angle_accuracy_deg", sa.Double(), nullable=False),
+        sa.Column("tilt_accuracy_deg", sa.Double(), nullable=False),
+        sa.Column("height_note", sa.Text(), comment="Why its height is assumed, if it is"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("fingerprint"),
     )
@@ -192,6 +199,8 @@ def upgrade() -> None:
             nullable=False,
             comment="False once its scene drops it",
         ),
+        sa.Column("split", sa.Text(), comment="train or test, where a data set says"),
+        sa.Column("boxes_source_id", sa.BigInteger(), nullable=True),
         sa.Column("detector", sa.Text(), nullable=True),
         sa.Column(
             "detect_fingerprint",
@@ -202,6 +211,7 @@ def upgrade() -> None:
         sa.Column(
             "place_fingerprint", sa.Text(), nullable=True, comment="Of the inputs of its sightings"
         ),
+        sa.ForeignKeyConstraint(["boxes_source_id"], ["source.id"], ondelete="SET NULL"),
         sa.ForeignKeyConstraint(["camera_id"], ["camera.id"], ondelete="RESTRICT"),
         sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="RESTRICT"),
         sa.PrimaryKeyConstraint("id"),
@@ -347,6 +357,7 @@ def upgrade() -> None:
         sa.Column("elevation_m", sa.Double(), nullable=True),
         sa.Column("below_camera_m", sa.Double(), nullable=True),
         sa.Column("seen_heading_deg", sa.Double(), nullable=True),
+        sa.Column("visible_fraction", sa.Double(), nullable=True),
         sa.Column("visual_score", sa.Double(), nullable=True),
         sa.Column("elevation_score", sa.Double(), nullable=True),
         sa.Column("coverage_score", sa.Double(), nullable=True),
@@ -367,6 +378,22 @@ def upgrade() -> None:
     op.create_index(op.f("sighting_seen_at_idx"), "sighting", ["seen_at"])
     op.create_index(op.f("sighting_source_id_idx"), "sighting", ["source_id"])
     op.create_index(op.f("sighting_vehicle_id_idx"), "sighting", ["vehicle_id"])
+    op.create_index(op.f("photo_boxes_source_id_idx"), "photo", ["boxes_source_id"])
+    op.create_table(
+        "given_box",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("source_id", sa.BigInteger(), nullable=False),
+        sa.Column("photo_id", sa.BigInteger(), nullable=False),
+        *(sa.Column(name, sa.Double(), nullable=False) for name in ("x1", "y1", "x2", "y2")),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("class", sa.Text(), nullable=False),
+        sa.Column("azimuth_deg", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["photo_id"], ["photo.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("given_box_photo_id_idx"), "given_box", ["photo_id"])
+    op.create_index(op.f("given_box_source_id_idx"), "given_box", ["source_id"])
     # Small tiles that stay in their row, uncompressed, are read several times faster.
     op.execute("ALTER TABLE elevation_tile ALTER rast SET STORAGE PLAIN")
     op.execute("INSERT INTO settings DEFAULT VALUES")

@@ -1,0 +1,21 @@
+"""What the options of every kind of source share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+
+
+def _beside_scene(path: Path, info: ValidationInfo) -> Path:
+    return info.context / Path(str(path).replace("\\", "/")).expanduser() if info.context else path
+
+
+ScenePath = Annotated[Path, AfterValidator(_beside_scene)]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class FileSource(Options):
+    path: ScenePath
