@@ -12,6 +12,7 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -83,17 +84,21 @@ def measure(name: str, conn: psycopg.Connection) -> dict[str, object]:
     geography, (corners, headings_deg) = Geography(conn, map_crs(conn)), hypotheses(conn)
     has_roadbed = conn.execute("SELECT FROM roadbed LIMIT 1").rowcount
 
-    def singly(query: str) -> None:
+    def singly(query: str, prepare: bool) -> None:
         for footprint, heading in zip(corners[:N_SINGLY], headings_deg, strict=False):
             wkb = to_ewkb(shapely.polygons(footprint), geography.crs.srid)
-            conn.execute(query, {"footprint": wkb, "heading": heading}).fetchone()
+            conn.execute(query, {"footprint": wkb, "heading": heading}, prepare=prepare).fetchone()
 
     rest = np.ones((3, N_BATCH))
     batch = per_second(N_BATCH, lambda: geography.score(corners, headings_deg, *rest))
     plain_sql = PLAIN_SQL.format(roads="roadbed" if has_roadbed else "road_surface")
     row: dict[str, object] = {"map": name, "one batch": f"{batch:,.0f}"}
-    for title, query in (("plain SQL each", plain_sql), ("our functions each", OUR_FUNCTIONS)):
-        rate = per_second(N_SINGLY, lambda query=query: singly(query))
+    for title, query, prepare in (
+        ("plain SQL each", plain_sql, False),
+        ("plain SQL each, prepared", plain_sql, True),
+        ("our functions each, prepared", OUR_FUNCTIONS, True),
+    ):
+        rate = per_second(N_SINGLY, partial(singly, query, prepare))
         row[title] = f"{rate:,.0f} ({batch / rate:.1f}x)"
     return row
 

@@ -17,6 +17,7 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Identity,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -162,6 +163,16 @@ _table(
     _required("cue", Text),
     _geometry("geom", "POLYGON"),
 )
+
+# The look-ups probe these several times faster than the GiST index on the geometry.
+for _name, _column in {
+    "elevation_tile": "geom",
+    "road_surface": "geom",
+    "road_segment": "zone",
+    "junction": "geom",
+}.items():
+    _box = func.box(metadata.tables[_name].c[_column])
+    Index(f"{_name}_box_idx", _box, postgresql_using="spgist")
 
 # Photos, and what was found in them.
 

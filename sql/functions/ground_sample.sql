@@ -8,8 +8,7 @@ BEGIN ATOMIC
     FROM (
         SELECT ST_Value(t.rast, 1, point, true, 'bilinear') AS height_m, t.cell_m, t.id
         FROM elevation_tile t
-        -- The index keeps boxes in single precision; the second test is exact.
-        WHERE t.geom && point AND ST_Intersects(t.geom, point)
+        WHERE box(t.geom) && box(point)
         OFFSET 0  -- samples each tile once, not again for the filter below
     ) samples
     WHERE height_m IS NOT NULL

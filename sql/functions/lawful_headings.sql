@@ -4,7 +4,7 @@ LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT unnest(j.headings_deg), NULL
     FROM junction j
-    WHERE ST_Intersects(j.geom, footprint)
+    WHERE box(j.geom) && box(footprint) AND ST_Distance(j.geom, footprint) = 0
     UNION ALL
     SELECT s.heading_deg + turn.deg,
            CASE WHEN NOT s.two_way THEN NULL
@@ -12,7 +12,8 @@ BEGIN ATOMIC
                     ST_MakeLine(ARRAY[centre, s.geom, centre]))) = (turn.deg = 0) THEN 'right'
                 ELSE 'left' END
     FROM segments_under(centre) s,
-         unnest(CASE WHEN s.two_way THEN ARRAY[0, 180] ELSE ARRAY[0] END) AS turn (deg);
+         (VALUES (0), (180)) AS turn (deg)
+    WHERE s.two_way OR turn.deg = 0;
 END;
 COMMENT ON FUNCTION lawful_headings IS
     'Each lawful heading at a footprint. On a two-way street, side is the half of the street that '

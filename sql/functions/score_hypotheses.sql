@@ -38,6 +38,7 @@ BEGIN ATOMIC
             CASE WHEN d.deviation_deg IS NULL OR d.deviation_deg < 22.5 / 2 THEN 1
                  WHEN d.deviation_deg < 3 * 22.5 / 2 THEN 0.5
                  ELSE 0 END::double precision AS orientation
+        OFFSET 0
     ) cue;
 END;
 COMMENT ON FUNCTION score_hypotheses IS

@@ -5,7 +5,7 @@ BEGIN ATOMIC
     WITH within AS (
         SELECT s.geom, s.heading_deg, s.two_way
         FROM road_segment s
-        WHERE ST_Intersects(s.zone, centre)
+        WHERE box(s.zone) && box(centre) AND ST_Distance(s.zone, centre) = 0
     )
     SELECT * FROM within
     UNION ALL (

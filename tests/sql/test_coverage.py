@@ -35,6 +35,26 @@ def test_coverage_agrees_with_shapely_on_random_footprints(conn, tmp_path):
     assert batch.coverage == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("footprint", "expected"),
+    [
+        (shapely.Point(50, 10).buffer(3), 0.5),
+        (shapely.Polygon([(40, 8), (44, 8), (40, 12)]), 0.75),
+        (shapely.box(40, 0, 44, 2) | shapely.box(40, 12, 44, 14), 0.5),
+        (shapely.box(40, 6, 44, 14) - shapely.box(41, 7, 43, 9), 12 / 28),
+        (shapely.box(40, 8, 44, 10), 1),
+        (shapely.box(40, 10, 44, 12), 0),
+        (shapely.box(-10, -20, 110, 20), 2000 / 4800),
+        (shapely.Point(50, 0), None),
+        (shapely.Polygon(), None),
+    ],
+)
+def test_a_footprint_of_any_shape_gets_its_share(conn, tmp_path, footprint, expected):
+    load(conn, "roadbed", write_vector(tmp_path / "road.gpkg", [ROAD]))
+
+    assert one(conn, COVERAGE, ewkt(footprint)) == pytest.approx(expected, abs=1e-6)
+
+
 def test_a_raised_median_is_not_road_and_a_painted_one_is(conn, tmp_path):
     load(conn, "roadbed", write_vector(tmp_path / "road.gpkg", [ROAD]))
     medians = [shapely.box(10, 0, 30, 3), shapely.box(60, 0, 80, 3)]

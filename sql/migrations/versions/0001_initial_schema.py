@@ -394,6 +394,15 @@ def upgrade() -> None:
     )
     op.create_index(op.f("given_box_photo_id_idx"), "given_box", ["photo_id"])
     op.create_index(op.f("given_box_source_id_idx"), "given_box", ["source_id"])
+    for table, column in (
+        ("elevation_tile", "geom"),
+        ("road_surface", "geom"),
+        ("road_segment", "zone"),
+        ("junction", "geom"),
+    ):
+        op.create_index(
+            f"{table}_box_idx", table, [sa.text(f"box({column})")], postgresql_using="spgist"
+        )
     # Small tiles that stay in their row, uncompressed, are read several times faster.
     op.execute("ALTER TABLE elevation_tile ALTER rast SET STORAGE PLAIN")
     op.execute("INSERT INTO settings DEFAULT VALUES")
