@@ -8,12 +8,23 @@ import typer
 from nyc3dgeo.cli.options import Db, group
 from nyc3dgeo.cli.printing import list_skipped
 
-app = group("Load a map layer, photos or labels. Loading a file again replaces its rows.")
+app = group("Load a map layer, photos or boxes. Loading a file again replaces its rows.")
 
 File = Annotated[Path, typer.Argument(help="The file to load.")]
 Crs = Annotated[
     str | None,
     typer.Option("--crs", metavar="CRS", help="The file's coordinate system, such as EPSG:2263."),
+]
+BoxFile = Annotated[Path, typer.Argument(help="A file, or a folder with a file for each photo.")]
+Classes = Annotated[
+    str,
+    typer.Option(
+        metavar="PAIRS", help="What the file's classes mean: 0=car,ups=truck, coco80 or coco91."
+    ),
+]
+Images = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="For COCO results: the COCO file that lists the images."),
 ]
 
 
@@ -31,6 +42,33 @@ def load(db: str | None, kind: str, **options: object) -> None:
 
 
 @app.command()
-def labels(path: File, db: Db = None) -> None:
-    """A CSV of ground truth, for `evaluate`."""
-    load(db, "labels", path=path)
+def labels(path: BoxFile, classes: Classes = "", images: Images = None, db: Db = None) -> None:
+    """Ground truth for `evaluate`, as CSV, KITTI, VOC, COCO or YOLO."""
+    load(db, "labels", path=path, classes=classes, images=images)
+
+
+@app.command()
+def detections(
+    path: BoxFile,
+    classes: Classes = "",
+    images: Images = None,
+    remove: Annotated[
+        bool, typer.Option("--remove", help="Unload the file: its photos go back to the detector.")
+    ] = False,
+    db: Db = None,
+) -> None:
+    """Another detector's boxes, as CSV, COCO, YOLO, VOC or KITTI. `detect` then places them."""
+    if not remove:
+        load(db, "detections", path=path, classes=classes, images=images)
+        return
+    from nyc3dgeo.db.connection import open_database
+    from nyc3dgeo.errors import InputError
+    from nyc3dgeo.pipeline.load_detections import unload_detections
+    from nyc3dgeo.progress import say
+    from nyc3dgeo.wording import counted
+
+    with open_database(db, write=True) as conn, conn.transaction():
+        n_photos = unload_detections(conn, [path])
+    if not n_photos:
+        raise InputError(f"No photo takes its boxes from {path}. Give the path that was loaded.")
+    say(f"Handed {counted(n_photos, 'photo')} back to the detector. Run `nyc3dgeo detect`.")

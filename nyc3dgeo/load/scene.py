@@ -12,12 +12,12 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.files import read_text, require
 from nyc3dgeo.load.map_source import ElevationSource, OsmSource, VectorSource
 from nyc3dgeo.load.photo_source import PhotoSource
-from nyc3dgeo.load.source import FileSource, Options
+from nyc3dgeo.load.source import BoxSource, FileSource, Options
 
 # [roadbed] names one file, and [[roadbed]] each of several.
 _OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 _Vectors = Annotated[list[VectorSource], _OneOrMore]
-_Files = Annotated[list[FileSource], _OneOrMore]
+_Boxes = Annotated[list[BoxSource], _OneOrMore]
 
 
 class Scene(Options):
@@ -33,7 +33,8 @@ class Scene(Options):
     centerline: _Vectors = []
     osm: Annotated[list[OsmSource], _OneOrMore] = []
     elevation: Annotated[list[ElevationSource], _OneOrMore] = []
-    labels: _Files = []
+    detections: _Boxes = []
+    labels: _Boxes = []
 
     def sources(self) -> list[tuple[str, FileSource]]:
         """Each kind and source, photos first and labels last."""
@@ -44,7 +45,8 @@ _TABLES: dict[str, type[FileSource]] = {
     "photos": PhotoSource,
     "elevation": ElevationSource,
     "osm": OsmSource,
-    "labels": FileSource,
+    "detections": BoxSource,
+    "labels": BoxSource,
 }
 
 

@@ -19,3 +19,10 @@ class Options(BaseModel):
 
 class FileSource(Options):
     path: ScenePath
+
+
+class BoxSource(FileSource):
+    """Labels or detections."""
+
+    classes: str = ""
+    images: ScenePath | None = None

@@ -5,7 +5,7 @@ import difflib
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +27,8 @@ _NUMBER_BY_DECIMAL_MARK = {
     )
     for mark, group in (".,", ",.")
 }
+
+Synonyms = Mapping[str, Sequence[str]]
 
 
 def column_key(name: str) -> str:
@@ -116,12 +118,15 @@ class Table:
         }
 
 
-def read_table(path: Path, required: Sequence[str]) -> Table:
-    """Read the table whose header holds the `required` columns; titles above it are skipped."""
+def read_table(path: Path, required: Sequence[str], synonyms: Synonyms | None = None) -> Table:
+    """Read the table whose header holds the `required` columns; titles above it are skipped.
+
+    A column that is absent is taken from the first of its `synonyms` that is there.
+    """
     text = read_text(path)
     try:
-        delimiter, header_line, header = _find_header(path, text, required)
-        table = Table(path, header, [], [])
+        delimiter, header_line, header = _find_header(path, text, required, synonyms or {})
+        table = Table(path, _renamed(header, synonyms or {}), [], [])
         for line, cells in _records(text, delimiter):
             if line > header_line and cells != header and not _is_comment(cells):
                 table.rows.append(cells)
@@ -140,13 +145,23 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
     return table
 
 
-def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+def _renamed(header: list[str], synonyms: Synonyms) -> list[str]:
+    names, keys = list(header), list(map(column_key, header))
+    for name, others in synonyms.items():
+        if present := [key for key in map(column_key, (name, *others)) if key in keys]:
+            names[keys.index(present[0])] = name
+    return names
+
+
+def _find_header(
+    path: Path, text: str, required: Sequence[str], synonyms: Synonyms
+) -> tuple[str, int, list[str]]:
     fewest_missing = list(required)
     for delimiter in _DELIMITERS:
         for (line, cells), _ in zip(
             _records(text[:100_000], delimiter), range(_ROWS_ABOVE_HEADER), strict=False
         ):
-            keys = set(map(column_key, cells))
+            keys = set(map(column_key, _renamed(cells, synonyms)))
             missing = [name for name in required if column_key(name) not in keys]
             if not missing and len(cells) > 1:
                 return delimiter, line, cells

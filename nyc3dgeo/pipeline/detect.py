@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import psycopg
@@ -17,6 +18,7 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.files import content_hash
 from nyc3dgeo.load.photos import read_pixels
 from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint
+from nyc3dgeo.pipeline.given_boxes import GIVEN, given_boxes, needs_detector
 from nyc3dgeo.progress import track
 
 _DECODED_AHEAD = 2
@@ -32,18 +34,24 @@ def detect_photos(
     conn: psycopg.Connection, detector: str = DEFAULT_DETECTOR, heads: Path | None = None
 ) -> Detected:
     """Each photo commits by itself, so a run that is stopped goes on where it was."""
-    models = fingerprint(detector_fingerprint(detector), heads_fingerprint(heads))
+    models = {
+        name: fingerprint(
+            GIVEN if name == GIVEN else detector_fingerprint(name), heads_fingerprint(heads)
+        )
+        for name in (GIVEN, *([detector] if needs_detector(conn) else []))
+    }
     # Photos of one size come together, because the detector compiles for each size.
     pending = conn.execute(
         """SELECT p.id, p.path, p.content_hash FROM photo p JOIN camera c ON c.id = p.camera_id
-           WHERE active AND detect_fingerprint IS DISTINCT FROM %s || content_hash
+           WHERE active AND detect_fingerprint IS DISTINCT FROM
+                 CASE WHEN boxes_source_id IS NULL THEN %s ELSE %s END || content_hash
            ORDER BY c.width_px, c.height_px, p.name""",
-        [models],
+        [models.get(detector, ""), models[GIVEN]],
     ).fetchall()
     report = Detected()
     if not pending:
         return report
-    box_finder, describer = load_detector(detector), load_heads(heads)
+    box_finder, describer = cache(lambda: load_detector(detector)), load_heads(heads)
     for photo_id, decoded in track(_decoding(pending), "Detecting vehicles", len(pending)):
         try:
             image = decoded.result()
@@ -51,8 +59,11 @@ def detect_photos(
             report.skipped.append(str(error))
             _forget_if_replaced(conn, photo_id)
             continue
-        found = box_finder.detect(image)
+        given = given_boxes(conn, photo_id)
+        name, found = (detector, box_finder().detect(image)) if given is None else (GIVEN, given)
         seen = describer.describe(image, found.boxes, found.class_probabilities)
+        if given is not None:
+            seen = given.overrule(seen)
         columns = dict(zip(("x1", "y1", "x2", "y2"), found.boxes.T, strict=True)) | {
             "photo_id": photo_id,
             "score": found.scores,
@@ -66,7 +77,7 @@ def detect_photos(
                 """UPDATE photo SET detector = %s, detect_fingerprint = %s || content_hash,
                                     place_fingerprint = NULL
                    WHERE id = %s""",
-                [detector, models, photo_id],
+                [name, models[name], photo_id],
             )
         report.n_photos += 1
     conn.execute("ANALYZE detection")

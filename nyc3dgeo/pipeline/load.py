@@ -9,21 +9,24 @@ from nyc3dgeo.db.settings import configure
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.photo_source import PhotoSource
 from nyc3dgeo.load.scene import Scene
-from nyc3dgeo.load.source import FileSource
+from nyc3dgeo.load.source import BoxSource, FileSource
 from nyc3dgeo.pipeline import checks
 from nyc3dgeo.pipeline.camera_heights import settle_camera_heights
+from nyc3dgeo.pipeline.load_detections import load_detections, unload_detections
 from nyc3dgeo.pipeline.load_labels import load_labels, supersede_labels
 from nyc3dgeo.pipeline.load_map import MAP_TABLES, load_map
 from nyc3dgeo.pipeline.load_photos import load_photos
+from nyc3dgeo.wording import counted
 
 _ROAD_KINDS = {"roadbed", "sidewalk", "median", "centerline", "osm"}
 _COUNTED_AS = {
-    "photos": "photos",
-    "labels": "labels",
-    "buildings": "buildings",
-    "osm": "streets",
-    "centerline": "streets",
-    "elevation": "elevation tiles",
+    "photos": "photo",
+    "labels": "label",
+    "detections": "detection",
+    "buildings": "building",
+    "osm": "street",
+    "centerline": "street",
+    "elevation": "elevation tile",
 }
 _DERIVED_TABLES = ("road_surface", "road_segment", "junction", "mapped_area")
 
@@ -39,7 +42,7 @@ class Loaded:
 
     @property
     def summary(self) -> str:
-        what = f"{self.count:,} {_COUNTED_AS.get(self.kind, f'{self.kind} polygons')}"
+        what = counted(self.count, _COUNTED_AS.get(self.kind, f"{self.kind} polygon"))
         return f"Loaded {what} from {self.path}" if self.changed else f"Kept {what}, unchanged"
 
 
@@ -64,6 +67,7 @@ def load_scene(conn: psycopg.Connection, scene_file: Path, scene: Scene) -> list
                WHERE source_id IN (SELECT id FROM source WHERE scene = %s)""",
             [owner],
         )
+        unload_detections(conn, _detections_dropped(conn, owner, scene))
         loaded = [_load(conn, kind, source) for kind, source in scene.sources()]
         ids = [each.source_id for each in loaded]
         conn.execute("UPDATE source SET scene = %s WHERE id = ANY(%s)", [owner, ids])
@@ -76,9 +80,17 @@ def _load(conn: psycopg.Connection, kind: str, source: FileSource) -> Loaded:
     if isinstance(source, PhotoSource):
         source_id, count, skipped = load_photos(conn, source)
         return Loaded(kind, source.path, source_id, count, skipped=skipped)
-    if kind == "labels":
-        return Loaded(kind, source.path, *load_labels(conn, source))
+    if isinstance(source, BoxSource):
+        if kind == "labels":
+            return Loaded(kind, source.path, *load_labels(conn, source))
+        return Loaded(kind, source.path, *load_detections(conn, source))
     return Loaded(kind, source.path, *load_map(conn, kind, source))
+
+
+def _detections_dropped(conn: psycopg.Connection, owner: str, scene: Scene) -> list[Path]:
+    query = "SELECT path FROM source WHERE kind = 'detections' AND scene = %s"
+    kept = {source.path.resolve() for source in scene.detections}
+    return [Path(path) for (path,) in conn.execute(query, [owner]) if Path(path) not in kept]
 
 
 def _drop_others(conn: psycopg.Connection, owner: str, kept: list[int]) -> set[str]:

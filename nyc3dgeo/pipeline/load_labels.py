@@ -1,53 +1,55 @@
 """Writes labels. The caller holds the transaction."""
 
 import numpy as np
+import pandas as pd
 import psycopg
 import shapely
 
 from nyc3dgeo.db.bulk import copy_columns
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.files import dataset_hash
-from nyc3dgeo.load.labels import read_labels
-from nyc3dgeo.load.names import PhotoNames
-from nyc3dgeo.load.source import FileSource
+from nyc3dgeo.geometry.crs import MapCRS
+from nyc3dgeo.load.boxes.classes import IGNORE, is_unknown
+from nyc3dgeo.load.boxes.model import BOX, IN_CAMERA, LABEL_NUMBERS, LONLAT, Boxes
+from nyc3dgeo.load.source import BoxSource, FileSource
+from nyc3dgeo.pipeline.boxes import boxes_in_photos, vehicles_among
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.pipeline.sources import claim_source
-from nyc3dgeo.progress import warn
 
 _FARTHEST_M = 5000
 
 
-def load_labels(conn: psycopg.Connection, source: FileSource) -> tuple[int, int]:
-    """The source's id and its number of labels. Those of its earlier versions stay, superseded."""
-    labels = read_labels(source.path)
-    id_of: dict[str | None, int] = dict(conn.execute("SELECT photo, id FROM photos").fetchall())
-    names = PhotoNames(map(str, id_of)).find_all(labels.photos)
-    photo_ids = np.array([id_of.get(names[written], 0) for written in labels.photos])
-    known = photo_ids > 0
-    if not known.any():
-        raise InputError(
-            f"{source.path} labels no photo that is loaded; it names {labels.photos[0]!r}. "
-            "Load the photos first, and make the names agree."
-        )
-    if not known.all():
-        warn(
-            f"{source.path}: left out {(~known).sum()} labels of photos that are not loaded, "
-            f"such as {labels.photos[known.argmin()]!r}."
-        )
-    content = fingerprint(dataset_hash(source.path), photo_ids.tolist())
+def load_labels(
+    conn: psycopg.Connection, source: BoxSource, boxes: Boxes | None = None
+) -> tuple[int, int]:
+    """The source's id and its number of labels. Those of its earlier versions stay, superseded.
+
+    `boxes` are those of `source.path`, if the caller has read them.
+    """
+    covered, rows = boxes_in_photos(conn, source, boxes)
+    is_vehicle = vehicles_among(source, rows, "will count neither way")
+    rows.loc[rows["class"].map(is_unknown).astype(bool), "class"] = IGNORE
+    rows = rows[is_vehicle | (rows["class"] == IGNORE)].reset_index(drop=True)
+    n_labels, crs = len(rows), map_crs(conn)
+    rows[["x", "y"]] = crs.from_lonlat(rows[LONLAT]).reshape(-1, 2)
+    _place_by_cameras(conn, crs, rows)
+    rows["heading_deg"] %= 360
+    # An empty region says that a photo was labelled, and holds no vehicle.
+    empty = pd.DataFrame({"photo_id": np.setdiff1d(covered, rows.photo_id), "class": IGNORE})
+    rows = pd.concat([rows, empty.assign(**dict.fromkeys(BOX, 0.0))], ignore_index=True)
+
+    stored = ["photo_id", "track", "class", *LABEL_NUMBERS]
+    content = fingerprint(pd.util.hash_pandas_object(rows[[*stored, "x", "y"]]).tolist())
     source_id, changed = claim_source(conn, "labels", source.path, content=content)
     if changed:
         supersede_labels(conn, [source_id])
-        crs = map_crs(conn)
-        points = np.full(len(known), None, dtype=object)
-        placed = ~np.isnan(labels.lonlat[:, 0])
-        points[placed] = shapely.points(crs.from_lonlat(labels.lonlat[placed]))
-        columns = {"photo_id": photo_ids, "geom": points, **labels.columns}
-        rows = {name: values[known] for name, values in columns.items()}
-        copy_columns(conn, "label", rows | {"source_id": source_id}, crs.srid)
+        points = np.full(len(rows), None, dtype=object)
+        placed = np.isfinite(rows.x)
+        points[placed] = shapely.points(rows.loc[placed, ["x", "y"]])
+        columns = {name: rows[name].tolist() for name in stored}
+        copy_columns(conn, "label", columns | {"geom": points, "source_id": source_id}, crs.srid)
         _refuse_distant(conn, source, source_id)
-    return source_id, int(known.sum())
+    return source_id, n_labels
 
 
 def supersede_labels(conn: psycopg.Connection, source_ids: list[int]) -> None:
@@ -70,3 +72,24 @@ def _refuse_distant(conn: psycopg.Connection, source: FileSource, source_id: int
             f"{source.path} puts a vehicle of {name} over {_FARTHEST_M // 1000} km from its "
             "camera. Correct its lon and lat, which may be swapped, or leave both empty."
         )
+
+
+def _place_by_cameras(conn: psycopg.Connection, crs: MapCRS, rows: pd.DataFrame) -> None:
+    """Fills in the place and heading of labels that are given in their camera's axes."""
+    own = rows[rows.rotation_y.notna()]
+    if own.empty:
+        return
+    # Placement takes a while to import, and most labels have no use for it.
+    from nyc3dgeo.pipeline.stored import read_photos
+
+    photos = read_photos(conn, own.photo_id.unique().tolist())
+    photo = np.searchsorted(photos.ids, own.photo_id)
+    eyes = np.array([camera.position for camera in photos.cameras])[photo]
+    cam_from_world = np.array([camera.cam_from_world for camera in photos.cameras])[photo]
+    position = eyes + np.einsum("nij,ni->nj", cam_from_world, own[IN_CAMERA].to_numpy())
+    angle = own.rotation_y.to_numpy()[:, None]
+    nose = np.cos(angle) * cam_from_world[:, 0] - np.sin(angle) * cam_from_world[:, 2]
+    xy, yaw = position[:, :2], np.arctan2(nose[:, 1], nose[:, 0])
+    rows.loc[own.index, ["x", "y"]] = xy
+    rows.loc[own.index, "elevation_m"] = np.where(photos.has_datum[photo], position[:, 2], np.nan)
+    rows.loc[own.index, "heading_deg"] = crs.heading_deg(xy, yaw)

@@ -1,0 +1,1 @@
+"""Boxes in photos, as labelling tools and detectors write them. A reader for each format."""
