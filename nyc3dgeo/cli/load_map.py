@@ -13,11 +13,19 @@ app = typer.Typer()
 LayerName = Annotated[
     str | None, typer.Option(metavar="NAME", help="The layer to read, if the file has several.")
 ]
+Bbox = Annotated[
+    str | None,
+    typer.Option(
+        metavar="W,S,E,N", help="Load only this part, in degrees of longitude and latitude."
+    ),
+]
 
 
 def _vector_command(kind: str) -> Callable[..., None]:
-    def command(path: File, layer: LayerName = None, crs: Crs = None, db: Db = None) -> None:
-        load(db, kind, path=path, layer=layer, crs=crs)
+    def command(
+        path: File, layer: LayerName = None, crs: Crs = None, bbox: Bbox = None, db: Db = None
+    ) -> None:
+        load(db, kind, path=path, layer=layer, crs=crs, bbox=bbox)
 
     return command
 
@@ -33,19 +41,21 @@ for _kind, _summary in {
 
 
 @app.command()
-def osm(path: File, db: Db = None) -> None:
+def osm(path: File, bbox: Bbox = None, db: Db = None) -> None:
     """Streets and their directions from OpenStreetMap (.osm or .pbf)."""
-    load(db, "osm", path=path)
+    load(db, "osm", path=path, bbox=bbox)
 
 
 @app.command()
 def elevation(
     path: File,
+    layer: LayerName = None,
     crs: Crs = None,
     unit: Annotated[
         str | None, typer.Option(metavar="m|ft", help="Of the heights, if not the file's own.")
     ] = None,
+    bbox: Bbox = None,
     db: Db = None,
 ) -> None:
-    """A raster of ground heights."""
-    load(db, "elevation", path=path, crs=crs, unit=unit)
+    """Ground heights: a raster, spot heights, or LiDAR (.las or .laz)."""
+    load(db, "elevation", path=path, layer=layer, crs=crs, unit=unit, bbox=bbox)

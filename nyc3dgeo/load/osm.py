@@ -1,7 +1,9 @@
 """The OpenStreetMap ways that carry vehicles."""
 
 import re
+import tempfile
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,10 @@ import shapely
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import LONLAT, US_FOOT_M
-from nyc3dgeo.load.files import require
-from nyc3dgeo.load.vector import Layer
+from nyc3dgeo.load.bbox import nothing_within
+from nyc3dgeo.load.datasets import OSM_SUFFIXES, VECTOR_SUFFIXES, datasets_in
+from nyc3dgeo.load.features import BATCH, Layer
+from nyc3dgeo.load.map_source import OsmSource
 
 # The usual lanes in each direction, for a way that does not say.
 _LANES = {
@@ -26,38 +30,65 @@ _PARKING_AND_GUTTERS_M = 3.0
 _NO = (None, "no")
 
 
-def read_osm(path: Path) -> Layer:
-    require(path)
-    lines: list[shapely.LineString] = []
-    rows: list[dict[str, Any]] = []
+def read_osm(source: OsmSource) -> Iterator[Layer]:
+    dataset, *others = datasets_in(source.path, OSM_SUFFIXES)
+    path = dataset.path
+    if others or dataset.zipped:
+        names = ", ".join(str(each.name) for each in (dataset, *others))
+        raise InputError(f"{source.path} holds {names}. Give one file, unzipped.")
+    if dataset.suffix in VECTOR_SUFFIXES:
+        raise InputError(
+            f"{path} is not OpenStreetMap's XML or PBF. Download one of those, or use "
+            "`load centerline` for other lines."
+        )
+    a_place, n_within = None, 0
+    for streets in _batches(path):
+        a_place = streets.geometries[0].coords[0]
+        if source.bbox:
+            streets = streets.where(
+                shapely.intersects(shapely.box(*source.bbox), streets.geometries)
+            )
+        n_within += len(streets.geometries)
+        yield streets
+    if a_place is None:
+        raise InputError(
+            f"{path} has no roads for vehicles. Export the highway ways with their nodes, "
+            "nodes first (`osmium sort` puts them so)."
+        )
+    if not n_within:
+        raise nothing_within(source, a_place, LONLAT)
+
+
+def _batches(path: Path) -> Iterator[Layer]:
     try:
-        ways = osmium.FileProcessor(path).with_locations()
-        box = ways.header.box()
-        ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
-        for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
-            tags = dict(way.tags)
-            if tags["highway"].removesuffix("_link") not in _LANES or tags.get("area") == "yes":
-                continue
-            direction = _direction(tags)
-            for points in _located_runs(way):
-                lines.append(shapely.LineString(points[:: direction or 1]))
-                rows.append(_row(way.id, tags, two_way=direction == 0))
+        # A region's nodes are too many for memory, so their places are kept on the disk.
+        with tempfile.TemporaryDirectory() as folder:
+            ways = osmium.FileProcessor(path).with_locations(f"sparse_file_array,{folder}/nodes")
+            box, extent = ways.header.box(), None
+            if box.valid():
+                low, high = box.bottom_left, box.top_right
+                extent = shapely.box(low.lon, low.lat, high.lon, high.lat)
+            streets = _streets(ways)
+            while batch := list(islice(streets, BATCH)):
+                lines, rows = zip(*batch, strict=True)
+                columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+                yield Layer(np.array(lines), LONLAT, columns, extent)
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise InputError(
             f"{path} cannot be read as OpenStreetMap data: {str(error).rstrip('.')}. "
             "Download it again, as .osm or .osm.pbf."
         ) from error
-    if not lines:
-        raise InputError(
-            f"{path} has no roads for vehicles. Export the highway ways with their nodes, "
-            "nodes first (`osmium sort` puts them so)."
-        )
-    columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    extent = None
-    if box.valid():
-        low, high = box.bottom_left, box.top_right
-        extent = shapely.box(low.lon, low.lat, high.lon, high.lat)
-    return Layer(np.array(lines), LONLAT, columns, extent)
+
+
+def _streets(ways: osmium.FileProcessor) -> Iterator[tuple[shapely.LineString, dict[str, Any]]]:
+    ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
+    for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
+        if way.tags["highway"].removesuffix("_link") in _LANES and way.tags.get("area") != "yes":
+            tags = dict(way.tags)
+            direction = _direction(tags)
+            for points in _located_runs(way):
+                line = shapely.LineString(points[:: direction or 1])
+                yield line, _row(way.id, tags, two_way=direction == 0)
 
 
 def _direction(tags: dict[str, str]) -> int:

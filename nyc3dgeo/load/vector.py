@@ -1,118 +1,134 @@
-"""Features from any vector file that GDAL reads."""
+"""The features of one theme from any vector download, a batch at a time."""
 
-import warnings
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import replace
 
-import geopandas
 import numpy as np
-import pandas as pd
-import pyogrio
 import shapely
-from numpy.typing import NDArray
-from pyogrio.errors import DataLayerError, DataSourceError
-from pyproj import CRS
 
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.crs import file_crs
-from nyc3dgeo.load.files import require
+from nyc3dgeo.load.bbox import nothing_within, outline_in
+from nyc3dgeo.load.datasets import TEXT_SUFFIXES, VECTOR_SUFFIXES, Dataset, datasets_in
+from nyc3dgeo.load.features import Features, keep_dimension
+from nyc3dgeo.load.map_source import Bounds, VectorSource
+from nyc3dgeo.load.ogr import list_layers, read_ogr
+from nyc3dgeo.load.planimetrics import BUILDINGS, CODE, ROOF_HEIGHT, THEME_BY_CODE, Theme
+from nyc3dgeo.load.socrata import is_socrata, read_socrata
 from nyc3dgeo.load.table import column_key
 from nyc3dgeo.progress import warn
 
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """A map layer in its file's CRS, with the columns of its table."""
-
-    geometries: NDArray
-    crs: CRS
-    columns: dict[str, NDArray] = field(default_factory=dict)
-    extent: shapely.Geometry | None = None  # what the file says it covers
-
-    def where(self, rows: NDArray) -> "Layer":
-        columns = {name: values[rows] for name, values in self.columns.items()}
-        return Layer(self.geometries[rows], self.crs, columns, self.extent)
+_SHAPES = ("points", "lines", "polygons")
+_TYPE_WORDS = (("Point",), ("Line", "Curve"), ("Polygon", "Surface"))
+_PORTAL_PAGE = 1000
 
 
-@dataclass(frozen=True, eq=False)
-class Features:
-    path: Path
-    geometries: NDArray
-    crs: CRS
-    attributes: pd.DataFrame
+def read_features(source: VectorSource, theme: Theme) -> Iterator[Features]:
+    """Valid multi-geometries of the theme's dimension. Only points keep their Z."""
+    dataset, layer = _choose_layer(source, theme)
+    is_text = dataset.suffix in TEXT_SUFFIXES
+    n_rows = n_within = n_kept = 0
+    for features in _batches(dataset, layer, source.crs, None if is_text else source.bbox):
+        n_rows += len(features.geometries)
+        if source.bbox:
+            outline = outline_in(source.bbox, features.crs)
+            shapely.prepare(outline)
+            features = features.where(shapely.intersects(outline, features.geometries))
+        n_within += len(features.geometries)
+        features = _of_theme(features, theme)
+        n_kept += len(features.geometries)
+        if len(features.geometries):
+            yield features
 
-    def has(self, *spellings: str) -> bool:
-        return self._column(spellings) is not None
-
-    def text(self, *spellings: str) -> NDArray:
-        """The first of these columns that the file has; empty strings if it has none."""
-        column = self._column(spellings)
-        if column is None:
-            return np.full(len(self.geometries), "", dtype=object)
-        return column.astype("string").fillna("").str.strip().to_numpy(dtype=object)
-
-    def numbers(self, *spellings: str) -> NDArray:
-        """NaN where a cell is no number. The city's portal groups thousands with commas."""
-        cells = pd.Series(self.text(*spellings), dtype="string")
-        cells = cells.str.replace(r",(?=\d{3}(\D|$))", "", regex=True).str.replace(",", ".")
-        return pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-
-    def _column(self, spellings: tuple[str, ...]) -> pd.Series | None:
-        names = {column_key(str(name)): name for name in self.attributes.columns}
-        found = [names[key] for key in map(column_key, spellings) if key in names]
-        return self.attributes[found[0]] if found else None
-
-
-def read_features(path: Path, dimension: int, layer: str | None, crs: str | None) -> Features:
-    """The file's lines (`dimension` 1) or polygons (2), flat and valid."""
-    require(path)
-    try:
-        with warnings.catch_warnings():
-            # GDAL reports what it repairs, such as an open ring, as warnings.
-            warnings.simplefilter("ignore", RuntimeWarning)
-            frame = geopandas.read_file(
-                path, layer=_choose_layer(path, layer), force_2d=True, on_invalid="fix"
-            )
-    except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"{path} cannot be read as a vector file: {str(error).split(';')[0].rstrip('.')}. "
-            "Download it again, or save it as GeoPackage, GeoJSON or a shapefile."
-        ) from error
-    wanted = "polygons" if dimension == 2 else "lines"
-    shapes = frame.geometry.to_numpy() if isinstance(frame, geopandas.GeoDataFrame) else np.empty(0)
-    shapes = keep_dimension(shapes.astype(object), dimension)
-    usable = ~shapely.is_missing(shapes)
-    if not usable.any():
-        raise InputError(f"{path} holds no {wanted}. Check that it is the right file and layer.")
-    if not usable.all():
-        warn(f"{path}: left out {(~usable).sum()} of {len(usable)} features with no {wanted}.")
-    return Features(path, shapes[usable], file_crs(path, frame.crs, crs), frame[usable])
-
-
-def keep_dimension(geometries: NDArray, dimension: int) -> NDArray:
-    """Each geometry's valid lines or polygons as one multi-geometry; None if it has none."""
-    parts, owners = geometries.copy(), np.arange(len(geometries))
-    if dimension == 2:
-        broken = ~shapely.is_valid(parts)
-        parts[broken] = shapely.make_valid(parts[broken], method="structure")
-    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
-        parts, index = shapely.get_parts(parts, return_index=True)
-        owners = owners[index]
-    kept = (shapely.get_dimensions(parts) == dimension) & (shapely.length(parts) > 0)
-    result = np.full(len(geometries), None, dtype=object)
-    if kept.any():
-        collect = shapely.multipolygons if dimension == 2 else shapely.multilinestrings
-        collect(parts[kept], indices=owners[kept], out=result)
-    return result
-
-
-def _choose_layer(path: Path, layer: str | None) -> str | None:
-    listed = pyogrio.list_layers(path)
-    names = [name for name, geometry_type in listed if geometry_type] or list(listed[:, 0])
-    matches = [name for name in names if layer is None or name.lower() == layer.lower()]
-    if names and len(matches) != 1:
-        problem = f"has no layer {layer}" if layer else "has several layers"
-        raise InputError(
-            f"{path} {problem}. Name one with --layer (layer in a scene file): {', '.join(names)}."
+    if not n_kept:
+        first = next(_batches(dataset, layer, source.crs, None), None)
+        raise _why_empty(source, theme, first, n_within)
+    if n_kept < n_within:
+        warn(
+            f"{dataset}: left out {n_within - n_kept:,} of {n_within:,} features, "
+            f"for lack of {_SHAPES[theme.dimension]} or for the feature code of another layer."
         )
-    return matches[0] if matches else None
+    if is_text and n_rows == _PORTAL_PAGE:
+        warn(
+            f"{dataset} has exactly 1,000 rows, one page of the portal's API, so it is probably "
+            "incomplete. Download it with Export, or add $limit=2000000 to the address."
+        )
+
+
+def _batches(
+    dataset: Dataset, layer: str, crs: str | None, near: Bounds | None
+) -> Iterator[Features]:
+    if is_socrata(dataset):
+        return read_socrata(dataset, crs)
+    return read_ogr(dataset, layer, crs, near)
+
+
+def _of_theme(features: Features, theme: Theme) -> Features:
+    if theme.dimension == 2 and theme is not BUILDINGS and features.has(*ROOF_HEIGHT, "bin"):
+        raise InputError(
+            f"{features.dataset} has the columns of building footprints, not of {theme.what}. "
+            "Use `load buildings`."
+        )
+    shapes = features.geometries
+    if theme.dimension and (shapely.has_z(shapes) | shapely.has_m(shapes)).any():
+        shapes = shapely.force_2d(shapes)
+    shapes = keep_dimension(shapes, theme.dimension)
+    foreign = [code for code, other in THEME_BY_CODE.items() if other is not theme]
+    kept = ~shapely.is_missing(shapes) & ~np.isin(features.numbers(*CODE), foreign)
+    return replace(features, geometries=shapes).where(kept)
+
+
+def _why_empty(
+    source: VectorSource, theme: Theme, first: Features | None, n_within: int
+) -> InputError:
+    wanted = _SHAPES[theme.dimension]
+    if first is None or not shapely.get_num_coordinates(first.geometries).any():
+        return InputError(
+            f"{source.path} holds no {wanted}: it has no readable geometry. Download it again."
+        )
+    if source.bbox and not n_within:
+        return nothing_within(source, shapely.get_coordinates(first.geometries)[0], first.crs)
+    code = first.numbers(*CODE)[0]
+    if (other := THEME_BY_CODE.get(code, theme)) is not theme:
+        remedy = f"Use `load {other.kind}`" if other.kind else "They are not needed: leave them out"
+        return InputError(
+            f"{source.path} holds {other.what} (feature code {code:.0f}), not {theme.what}. "
+            f"{remedy}."
+        )
+    found = _SHAPES[shapely.get_dimensions(first.geometries).max()]
+    return InputError(
+        f"{source.path} holds no {wanted}, only {'empty ' * (found == wanted)}{found}. "
+        "Check that it is the right file and layer."
+    )
+
+
+def _choose_layer(source: VectorSource, theme: Theme) -> tuple[Dataset, str]:
+    """The one that is named, the only one, or the one that has the theme's name."""
+    layers = [
+        (dataset, name, kind)
+        for dataset in datasets_in(source.path, VECTOR_SUFFIXES)
+        for name, kind in list_layers(dataset)
+    ]
+    if not layers:
+        raise InputError(f"{source.path} has no layer with geometries. Give another file.")
+    if source.layer:
+        wanted = source.layer.lower()
+        matches = [e for e in layers if wanted in (e[1].lower(), str(e[0].name).lower())]
+    elif len(layers) == 1:
+        matches = layers
+    else:
+        words = (*_TYPE_WORDS[theme.dimension], "Unknown")
+        fitting = [e for e in layers if any(word in e[2] for word in words)]
+        matches = [e for e in fitting if column_key(e[1]) in theme.layer_names] or [
+            e for e in fitting if any(name in column_key(e[1]) for name in theme.layer_names)
+        ]
+    if len(matches) == 1:
+        return matches[0][:2]
+    names = [name for _, name, _ in layers]
+    shown = [name if names.count(name) == 1 else str(dataset.name) for dataset, name, _ in layers]
+    problem = (
+        f"has no layer {source.layer}" if source.layer and not matches else "has several layers"
+    )
+    raise InputError(
+        f"{source.path} {problem}. Name the one with the {theme.what} with --layer "
+        f"(layer in a scene file): {', '.join(shown)}."
+    )

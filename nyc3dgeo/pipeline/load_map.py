@@ -1,6 +1,8 @@
 """Writes map layers and elevation. The caller holds the transaction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
 import geopandas
 import numpy as np
@@ -10,17 +12,26 @@ from numpy.typing import NDArray
 from psycopg import sql
 from pyproj import CRS
 
-from nyc3dgeo.db.bulk import copy_columns
+from nyc3dgeo.db.bulk import copy_columns, to_ewkb
+from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.errors import InputError
+from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.load import surfaces
+from nyc3dgeo.load.bbox import outline_in
 from nyc3dgeo.load.centerline import read_centerline
-from nyc3dgeo.load.elevation import open_elevation
+from nyc3dgeo.load.features import Layer, keep_dimension
 from nyc3dgeo.load.files import dataset_hash
+from nyc3dgeo.load.map_source import ElevationSource, MapSource
 from nyc3dgeo.load.osm import read_osm
 from nyc3dgeo.load.source import FileSource
-from nyc3dgeo.load.vector import Layer, keep_dimension
 from nyc3dgeo.pipeline.freshness import fingerprint
-from nyc3dgeo.pipeline.sources import claim_source, crs_for_geometries, set_area
+from nyc3dgeo.pipeline.sources import (
+    claim_source,
+    crs_for_geometries,
+    crs_for_places,
+    hull_of,
+    set_area,
+)
 
 MAP_TABLES = {
     "roadbed": "roadbed",
@@ -31,7 +42,7 @@ MAP_TABLES = {
     "osm": "street",
     "elevation": "elevation_tile",
 }
-_READERS: dict[str, Callable[..., Layer]] = {
+_READERS: dict[str, Callable[[Any], Iterator[Layer]]] = {
     "roadbed": surfaces.read_roadbed,
     "sidewalk": surfaces.read_sidewalk,
     "median": surfaces.read_median,
@@ -39,18 +50,22 @@ _READERS: dict[str, Callable[..., Layer]] = {
     "centerline": read_centerline,
     "osm": read_osm,
 }
+# rebuild_roads() takes the ground this far around a source's area as mapped.
+_MAPPED_MARGIN_M = 20
 
 
 def load_map(conn: psycopg.Connection, kind: str, source: FileSource) -> tuple[int, int, bool]:
     """The source's id, its number of rows, and whether they changed."""
+    assert isinstance(source, MapSource)
     options = source.model_dump(exclude={"path"})
     content = fingerprint(dataset_hash(source.path), options)
     layer = (options.get("layer") or "").lower()
+    _refuse_twice_in_a_scene(conn, kind, source, layer, content)
     source_id, changed = claim_source(conn, kind, source.path, layer, content)
     own_rows = sql.SQL("FROM {} WHERE source_id = %s").format(sql.Identifier(MAP_TABLES[kind]))
     if changed:
         conn.execute(sql.SQL("DELETE ") + own_rows, [source_id])
-        if kind == "elevation":
+        if isinstance(source, ElevationSource):
             _write_elevation(conn, source_id, source)
         else:
             _write_layer(conn, source_id, kind, source)
@@ -58,11 +73,48 @@ def load_map(conn: psycopg.Connection, kind: str, source: FileSource) -> tuple[i
     return source_id, count, changed
 
 
-def _write_layer(conn: psycopg.Connection, source_id: int, kind: str, source: FileSource) -> None:
-    layer = _READERS[kind](**dict(source))
-    if not len(layer.geometries):
+def _refuse_twice_in_a_scene(
+    conn: psycopg.Connection, kind: str, source: MapSource, layer: str, content: str
+) -> None:
+    """The second would replace the first. now() is the start of this transaction."""
+    if conn.execute(
+        """SELECT FROM source WHERE (kind, path, layer, loaded_at) = (%s, %s, %s, now())
+           AND fingerprint <> %s""",
+        [kind, str(source.path.resolve()), layer, content],
+    ).rowcount:
+        raise InputError(
+            f"{source.path} is named twice as {kind}, with different options. "
+            "Name it once, with one bbox that holds both parts."
+        )
+
+
+def _write_layer(conn: psycopg.Connection, source_id: int, kind: str, source: MapSource) -> None:
+    hulls, crs, extent = [], None, None
+    for layer in _READERS[kind](source):
+        if not len(layer.geometries):
+            continue
+        if crs is None:
+            crs = crs_for_geometries(conn, source.path, layer.geometries, layer.crs)
+            extent = layer.extent and _reprojected(np.array([layer.extent]), layer.crs, crs.crs)[0]
+        layer = _on_map(layer, crs, source, are_streets=MAP_TABLES[kind] == "street")
+        # Python spells bytes in hex many times faster than GEOS does.
+        shapes = [wkb.hex() for wkb in to_ewkb(layer.geometries, crs.srid, hex=False)]
+        copy_columns(
+            conn, MAP_TABLES[kind], {"geom": shapes, "source_id": source_id} | layer.columns
+        )
+        hulls.append(hull_of(layer.geometries))
+    if crs is None:
         raise InputError(f"{source.path} holds no {kind}. Check that it is the right file.")
-    crs = crs_for_geometries(conn, source.path, layer.geometries, layer.crs)
+    if source.bbox:
+        # Features that cross the box's edge come whole, but their neighbours outside do not.
+        box = outline_in(source.bbox, crs.crs)
+        inner = box.buffer(-_MAPPED_MARGIN_M)
+        box = inner if inner.intersects(hull_of(np.array(hulls))) else box
+        extent = box & extent if extent and box.intersects(extent) else box
+    set_area(conn, source_id, np.array(hulls), extent)
+
+
+def _on_map(layer: Layer, crs: MapCRS, source: MapSource, *, are_streets: bool) -> Layer:
     geometries = _reprojected(layer.geometries, layer.crs, crs.crs)
     if not np.isfinite(shapely.bounds(geometries)).all():
         raise InputError(
@@ -70,29 +122,24 @@ def _write_layer(conn: psycopg.Connection, source_id: int, kind: str, source: Fi
             "Give the right one with --crs (crs in a scene file), or remove those features."
         )
     columns = dict(layer.columns)
-    if MAP_TABLES[kind] == "street":
+    if are_streets:
         middles = shapely.get_coordinates(shapely.centroid(geometries))
         columns["north_deg"] = 90 - np.degrees(crs.north_yaw(middles))
-    else:
-        geometries = keep_dimension(geometries, 2)  # rounding can break a valid polygon
-    written = Layer(geometries, crs.crs, columns).where(~shapely.is_missing(geometries))
-    rows = {"geom": written.geometries, "source_id": source_id, **written.columns}
-    copy_columns(conn, MAP_TABLES[kind], rows, crs.srid)
-    extent = layer.extent and _reprojected(np.array([layer.extent]), layer.crs, crs.crs)[0]
-    set_area(conn, source_id, written.geometries, extent)
+    elif (broken := ~shapely.is_valid(geometries)).any():  # by rounding
+        geometries = geometries.copy()
+        geometries[broken] = keep_dimension(geometries[broken], 2)
+    return Layer(geometries, crs.crs, columns).where(~shapely.is_missing(geometries))
 
 
-def _write_elevation(conn: psycopg.Connection, source_id: int, source: FileSource) -> None:
+def _write_elevation(conn: psycopg.Connection, source_id: int, source: ElevationSource) -> None:
+    # Imported here, since SciPy and laspy would slow the start of every other command.
+    from nyc3dgeo.load.elevation import read_elevation
+
     hulls = []
-    with open_elevation(**dict(source)) as elevation:
-        crs = crs_for_geometries(conn, source.path, np.array([elevation.outline]), elevation.crs)
-        for tiles in elevation.tiles(crs):
-            if tiles.rasters:
-                rows = {"geom": tiles.squares, "rast": tiles.rasters, "cell_m": tiles.cell_m}
-                copy_columns(conn, "elevation_tile", rows | {"source_id": source_id}, crs.srid)
-                hulls.append(shapely.multipolygons(tiles.squares).convex_hull)
-    if not hulls:
-        raise InputError(f"{source.path} has no heights: every cell is nodata. Give another file.")
+    for tiles in read_elevation(source, partial(crs_for_places, conn, source.path)):
+        rows = {"geom": tiles.squares, "rast": tiles.rasters, "cell_m": tiles.cell_m}
+        copy_columns(conn, "elevation_tile", rows | {"source_id": source_id}, map_crs(conn).srid)
+        hulls.append(hull_of(tiles.squares))
     set_area(conn, source_id, np.array(hulls))
 
 

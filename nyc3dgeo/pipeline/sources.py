@@ -44,6 +44,10 @@ def claim_source(
     return known[0], content is None or known[1] != content
 
 
+def hull_of(geometries: NDArray) -> shapely.Geometry:
+    return shapely.geometrycollections(geometries).convex_hull
+
+
 def set_area(
     conn: psycopg.Connection,
     source_id: int,
@@ -51,7 +55,7 @@ def set_area(
     within: shapely.Geometry | None = None,
 ) -> None:
     """Record the ground that a source covers: the hull of what it holds."""
-    hull = shapely.multipoints(shapely.get_coordinates(shapely.convex_hull(geometries))).convex_hull
+    hull = hull_of(geometries)
     if within is not None and hull.intersects(within):
         hull = hull.intersection(within)
     area = to_ewkb(hull.buffer(0.5, quad_segs=1).convex_hull, map_crs(conn).srid)
@@ -61,5 +65,8 @@ def set_area(
 def crs_for_geometries(
     conn: psycopg.Connection, origin: Path, geometries: NDArray, crs: CRS
 ) -> MapCRS:
-    middle = np.median(shapely.get_coordinates(geometries), axis=0)
-    return crs_for_data(conn, origin, *reproject(middle, crs, LONLAT))
+    return crs_for_places(conn, origin, shapely.get_coordinates(geometries), crs)
+
+
+def crs_for_places(conn: psycopg.Connection, origin: Path, xy: NDArray, crs: CRS) -> MapCRS:
+    return crs_for_data(conn, origin, *reproject(np.median(xy, axis=0), crs, LONLAT))
