@@ -4,6 +4,7 @@ Axes follow COLMAP: x right, y down, z forward. The world has x east, y north an
 on the map's grid. Pixel (0, 0) is the top-left corner of the photo as displayed.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,10 +16,16 @@ NO_DISTORTION = (0.0,) * len(DISTORTION_NAMES)
 
 _NEWTON_STEPS = 20
 _WIDEST_RADIUS = 10.0  # tan(84°)
+_WIDEST_ANGLE = np.radians(89.5)
 
 
 @dataclass(frozen=True)
 class Lens:
+    """A fisheye distorts the angle from the axis, where a perspective lens distorts its tangent.
+
+    For a fisheye k1 to k4 are one polynomial, and k5 and k6 are the thin prism's sx1 and sy1.
+    """
+
     width_px: int
     height_px: int
     focal_x_px: float
@@ -26,20 +33,32 @@ class Lens:
     cx_px: float
     cy_px: float
     distortion: tuple[float, ...] = NO_DISTORTION
+    is_fisheye: bool = False
 
     @classmethod
     def centred(cls, width_px: int, height_px: int, focal_px: float) -> "Lens":
         return cls(width_px, height_px, focal_px, focal_px, width_px / 2, height_px / 2)
 
+    @property
+    def bends_lines(self) -> bool:
+        return self.is_fisheye or any(self.distortion)
+
     def to_pixels(self, normalised: NDArray) -> NDArray:
         """Pixels of (..., 2) points on the plane z = 1."""
+        if self.is_fisheye:
+            normalised = _with_radius(normalised, np.arctan)
         distorted = self._distort(normalised) if any(self.distortion) else normalised
         return distorted * (self.focal_x_px, self.focal_y_px) + (self.cx_px, self.cy_px)
 
     def to_normalised(self, pixels: ArrayLike) -> NDArray:
         """The inverse of `to_pixels`."""
         centred = np.asarray(pixels, dtype=float) - (self.cx_px, self.cy_px)
-        target = centred / (self.focal_x_px, self.focal_y_px)
+        points = self._undistort(centred / (self.focal_x_px, self.focal_y_px))
+        if self.is_fisheye:
+            return _with_radius(points, lambda angle: np.tan(np.minimum(angle, _WIDEST_ANGLE)))
+        return points
+
+    def _undistort(self, target: NDArray) -> NDArray:
         if not any(self.distortion):
             return target
         points = target.copy()
@@ -63,10 +82,13 @@ class Lens:
             self.cx_px * across,
             self.cy_px * down,
             self.distortion,
+            self.is_fisheye,
         )
 
     def _radial(self, radius_squared: NDArray) -> NDArray:
         k1, k2, _, _, k3, k4, k5, k6 = self.distortion
+        if self.is_fisheye:
+            return np.polyval([k4, k3, k2, k1, 1], radius_squared)
         return np.polyval([k3, k2, k1, 1], radius_squared) / np.polyval(
             [k6, k5, k4, 1], radius_squared
         )
@@ -87,7 +109,15 @@ class Lens:
         radial = self._radial(radius_squared)
         across = x * radial + 2 * p1 * x * y + p2 * (radius_squared + 2 * x * x)
         down = y * radial + 2 * p2 * x * y + p1 * (radius_squared + 2 * y * y)
+        if self.is_fisheye:
+            across = across + self.distortion[6] * radius_squared
+            down = down + self.distortion[7] * radius_squared
         return np.stack([across * beyond_fold, down * beyond_fold], axis=-1)
+
+
+def _with_radius(points: NDArray, new_radius: Callable[[NDArray], NDArray]) -> NDArray:
+    radius = np.maximum(np.linalg.norm(points, axis=-1, keepdims=True), 1e-12)
+    return points * new_radius(radius) / radius
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +154,7 @@ class Camera:
     def turned_clockwise(self) -> "Camera":
         """The camera of the same photo after a quarter turn clockwise."""
         old = self.lens
-        k1, k2, p1, p2, *higher = old.distortion
+        k1, k2, p1, p2, k3, k4, k5, k6 = old.distortion
         lens = Lens(
             old.height_px,
             old.width_px,
@@ -132,7 +162,8 @@ class Camera:
             old.focal_x_px,
             old.height_px - old.cy_px,
             old.cx_px,
-            (k1, k2, p2, -p1, *higher),
+            (k1, k2, p2, -p1, k3, k4, *((-k6, k5) if old.is_fisheye else (k5, k6))),
+            old.is_fisheye,
         )
         right, down, forward = self.cam_from_world
         return Camera(lens, self.position, np.array([-down, right, forward]))
@@ -144,9 +175,10 @@ def rotation_from_angles(grid_heading_deg: float, pitch_deg: float, roll_deg: fl
     forward = np.array(
         [np.sin(heading) * np.cos(pitch), np.cos(heading) * np.cos(pitch), np.sin(pitch)]
     )
-    level_right = np.array([np.cos(heading), -np.sin(heading), 0.0])
-    right = np.cos(roll) * level_right + np.sin(roll) * np.cross(forward, level_right)
-    return np.array([right, np.cross(forward, right), forward])
+    right = np.array([np.cos(heading), -np.sin(heading), 0.0])
+    down = np.array([-right[1] * np.sin(pitch), right[0] * np.sin(pitch), -np.cos(pitch)])
+    cos, sin = np.cos(roll), np.sin(roll)
+    return np.array([cos * right + sin * down, cos * down - sin * right, forward])
 
 
 def angles_from_rotation(cam_from_world: NDArray) -> tuple[float, float, float]:

@@ -25,8 +25,10 @@ def default_srid(lon: float, lat: float) -> int:
     >>> default_srid(-73.98, 40.75), default_srid(8.42, 49.01), default_srid(115.86, -31.95)
     (32118, 32632, 32750)
     """
-    if in_new_york(lon, lat):
-        return NEW_YORK_SRID
+    return NEW_YORK_SRID if in_new_york(lon, lat) else utm_srid(lon, lat)
+
+
+def utm_srid(lon: float, lat: float) -> int:
     return (32601 if lat >= 0 else 32701) + int((lon + 180) % 360 // 6)
 
 
@@ -46,6 +48,14 @@ def height_unit_m(crs: CRS) -> float:
         return 1.0
     unit_m = crs.axis_info[-1].unit_conversion_factor
     return US_FOOT_M if abs(unit_m - US_FOOT_M) < 1e-9 else unit_m
+
+
+def enu_from_geocentric(lon: ArrayLike, lat: ArrayLike) -> NDArray:
+    """The (..., 3, 3) rotations from the Earth's own axes to east, north and up."""
+    lon, lat = np.radians(lon), np.radians(lat)
+    east = np.stack([-np.sin(lon), np.cos(lon), np.zeros_like(lon)], axis=-1)
+    up = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+    return np.stack([east, np.cross(up, east), up], axis=-2)
 
 
 class MapCRS:

@@ -5,20 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 import psycopg
+import shapely
 from numpy.typing import NDArray
 
 from nyc3dgeo.db.bulk import read_columns
 from nyc3dgeo.geometry.camera import Camera, Lens
+from nyc3dgeo.geometry.masks import under_masks
 from nyc3dgeo.place.batch import Batch
 from nyc3dgeo.place.calibration import visual_scores
 
 _PHOTOS_PER_BATCH = 64
-_LENS = ("width_px", "height_px", "focal_x_px", "focal_y_px", "cx_px", "cy_px")
+_LENS = ("width_px", "height_px", "focal_x_px", "focal_y_px", "cx_px", "cy_px", "is_fisheye")
 
 
 @dataclass(frozen=True, eq=False)
 class StoredPhotos:
-    """A row for each photo, in the order of their ids."""
+    """A row for each photo, in the order of their ids. Retired photos have none."""
 
     ids: NDArray
     cameras: list[Camera]
@@ -38,11 +40,12 @@ def read_photos(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredPho
     rows = read_columns(
         conn,
         f"""SELECT p.id, p.name, p.path, p.taken_at, p.detector, ST_X(c.geom) AS x,
-                   ST_Y(c.geom) AS y, c.elevation_m, c.height_above_ground_m,
+                   ST_Y(c.geom) AS y, c.elevation_m, shown.height_above_ground_m,
                    ground_near(c.geom) AS ground_m, c.cam_from_world, c.distortion,
-                   c.position_accuracy_m, c.angle_accuracy_deg, c.height_accuracy_m,
-                   c.tilt_accuracy_deg, {", ".join(_LENS)}
+                   c.position_accuracy_m, c.angle_accuracy_deg, shown.height_accuracy_m,
+                   c.tilt_accuracy_deg, c.mask, {", ".join(f"c.{name}" for name in _LENS)}
             FROM photo p JOIN camera c ON c.id = p.camera_id
+            JOIN photos shown ON shown.id = p.id
             WHERE p.id = ANY(%s) ORDER BY p.id""",
         [list(photo_ids)],
     )
@@ -68,7 +71,7 @@ def in_chunks(photo_ids: Sequence[int]) -> list[Sequence[int]]:
 
 
 def read_batch(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredBatch | None:
-    """None if these photos have no detections."""
+    """None if these photos have no detections outside their masks."""
     found = read_columns(
         conn,
         """SELECT id, photo_id, ARRAY[x1, y1, x2, y2] AS box, score, azimuth_probabilities,
@@ -80,6 +83,12 @@ def read_batch(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredBatc
         return None
     photos = read_photos(conn, photo_ids)
     photo = np.searchsorted(photos.ids, found["photo_id"])
+    hidden, masked_edges = under_masks(
+        found["box"], shapely.from_wkb(photos.columns["mask"])[photo]
+    )
+    if hidden.all():
+        return None
+    found, photo = {name: column[~hidden] for name, column in found.items()}, photo[~hidden]
     scores, detectors = found["score"].copy(), photos.columns["detector"][photo]
     for detector in set(detectors):
         own = detectors == detector
@@ -96,6 +105,6 @@ def read_batch(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredBatc
         angle_accuracy_deg=photos.columns["angle_accuracy_deg"][photo],
         height_accuracy_m=photos.columns["height_accuracy_m"][photo],
         tilt_accuracy_deg=photos.columns["tilt_accuracy_deg"][photo],
-        masked_edges=np.zeros((len(photo), 4), dtype=bool),
+        masked_edges=masked_edges[~hidden],
     )
     return StoredBatch(photos, found["id"], batch)

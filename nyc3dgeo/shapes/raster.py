@@ -72,7 +72,7 @@ def rasterise(camera: Camera, mesh: Mesh, occluder_depth: NDArray | None = None)
     homogeneous = in_camera @ np.array(
         [[lens.focal_x_px, 0, 0], [0, lens.focal_y_px, 0], [lens.cx_px, lens.cy_px, 1]]
     )
-    if any(lens.distortion):
+    if lens.bends_lines:
         ahead = vertex_depth[:, 0] >= scanline.NEAR_M
         pixels = lens.to_pixels(in_camera[ahead, :2] / vertex_depth[ahead])
         homogeneous[ahead, :2] = pixels * vertex_depth[ahead]

@@ -9,9 +9,9 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.camera import rotation_from_angles
 from nyc3dgeo.geometry.crs import US_FOOT_M
 from nyc3dgeo.load.cameras import read_cameras
-from nyc3dgeo.load.colmap_files import read_model
+from nyc3dgeo.load.cameras.colmap_files import read_model
 from nyc3dgeo.pipeline.stored import read_photos
-from tests.street import CAMERA_COLUMNS, CRS, load, one, write_photo, write_raster
+from tests.street import CAMERA_COLUMNS, CRS, load, one, write_photo
 
 P_UTM = np.array([585628.41, 4511322.45, 12.0])
 ROTATION = rotation_from_angles(30, -10, 4)
@@ -106,24 +106,13 @@ def test_rigs_and_frames_define_the_pose(tmp_path):
     ("options", "crs", "cause"),
     [
         ({}, None, "does not say which coordinate system"),
-        ({"centre": np.ones(3)}, CRS, "local coordinates"),
-        ({"model": "OPENCV_FISHEYE"}, CRS, "OPENCV_FISHEYE, which is not supported"),
+        ({"centre": np.ones(3)}, CRS, "no georeference.*--origin"),
+        ({"model": "FOV"}, CRS, "FOV, which is not supported"),
     ],
 )
 def test_a_model_that_cannot_be_placed_says_why(tmp_path, options, crs, cause):
     with pytest.raises(InputError, match=cause):
         read_cameras(write_model(tmp_path, **options), crs)
-
-
-def test_cameras_in_another_datum_are_refused_until_given_a_height(conn, tmp_path):
-    write_photo(tmp_path / "p/a.jpg")
-    load(conn, "elevation", write_raster(tmp_path / "dem.tif", np.full((60, 60), 42), 85_600, 350))
-    model = write_model(tmp_path / "m")
-
-    with pytest.raises(InputError, match=r"30.0 m under the ground.*datum"):
-        stored_camera(conn, tmp_path, model, crs=CRS)
-
-    assert stored_camera(conn, tmp_path, model, crs=CRS, height_above_ground_m=2).position[2] == 44
 
 
 def test_a_csv_heading_is_true_north(conn, tmp_path):
@@ -158,7 +147,7 @@ def test_a_csv_reads_the_same_as_spreadsheets_save_it(tmp_path, saved):
     [
         (CAMERA_COLUMNS, "a.jpg,40.7484,-73.9857,1.5,0,5,0,400", "probably swapped"),
         (CAMERA_COLUMNS, "a.jpg,-73.9857,40.7484,1.5,north,5,0,400", "line 2: heading_deg is"),
-        (CAMERA_COLUMNS, "a.jpg,-73.9857,40.7484,,0,5,0,400", "line 2: no height"),
+        (CAMERA_COLUMNS, "a.jpg,-73.9857,40.7484,,0,-60,0,400", "no height, and was taken from above"),
         (CAMERA_COLUMNS, "a.jpg,-73.9857,40.7484,1.5,0,5,0,26", "looks like millimetres"),
         (CAMERA_COLUMNS, f"{ROW}\n{ROW}", "line 3: a.jpg has a second row"),
         (CAMERA_COLUMNS.replace("pitch_deg", "tilt"), ROW, "no column pitch_deg"),

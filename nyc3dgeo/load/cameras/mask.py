@@ -1,0 +1,58 @@
+"""A picture that is black where something hides the street, as in COLMAP and OpenSfM."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import shapely
+from PIL import Image, ImageOps
+from rasterio.features import shapes
+
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.load.files import require
+from nyc3dgeo.load.photos import PhotoFile, opened
+from nyc3dgeo.progress import say
+
+_MOST_GREY = 0.1
+_REMEDY = "Paint what hides the street black, and the rest white."
+
+
+@dataclass
+class Masks:
+    """Reads each file once."""
+
+    _read: dict[Path, tuple[shapely.Geometry, tuple[int, int]]] = field(default_factory=dict)
+    _scaled: dict[tuple[Path, int, int], bytes] = field(default_factory=dict)
+
+    def wkb(self, path: Path, photo: PhotoFile) -> bytes:
+        """The hidden area, in the photo's pixels."""
+        if path not in self._read:
+            self._read[path] = _read_mask(path)
+        key = (path, photo.width_px, photo.height_px)
+        if key not in self._scaled:
+            area, (width, height) = self._read[path]
+            if not photo.has_shape_of(width, height):
+                raise InputError(
+                    f"The mask {path} is {width}×{height}, but {photo.path} is displayed at "
+                    f"{photo.width_px}×{photo.height_px}. Give the mask the photo's shape."
+                )
+            scale = (photo.width_px / width, photo.height_px / height)
+            self._scaled[key] = shapely.transform(area, lambda xy: xy * scale).wkb
+        return self._scaled[key]
+
+
+def _read_mask(path: Path) -> tuple[shapely.Geometry, tuple[int, int]]:
+    require(path)
+    with opened(path) as image:
+        paint = ImageOps.exif_transpose(image).convert("RGBA")
+    grey = np.asarray(
+        Image.alpha_composite(Image.new("RGBA", paint.size, "white"), paint).convert("L")
+    )
+    white = int(grey.max())  # a program may write 0 and 1
+    hidden = grey < white / 2
+    if np.mean((grey > 0.2 * white) & (grey < 0.8 * white)) > _MOST_GREY or not hidden.any():
+        raise InputError(f"The mask {path} is not a picture in black and white. {_REMEDY}")
+    outlines = shapes(hidden.astype(np.uint8), hidden)
+    area = shapely.union_all([shapely.geometry.shape(outline) for outline, _ in outlines])
+    say(f"The black of {path} hides {hidden.mean():.0%} of the view.")
+    return area.simplify(1.0), paint.size

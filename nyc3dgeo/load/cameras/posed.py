@@ -1,0 +1,102 @@
+"""Reads a folder's photos with their cameras, some at a time."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.geometry.camera import Camera
+from nyc3dgeo.load.cameras.heights import with_height
+from nyc3dgeo.load.cameras.lookup import cameras_nearby, pose_lookup
+from nyc3dgeo.load.cameras.mask import Masks
+from nyc3dgeo.load.photo_source import PhotoSource
+from nyc3dgeo.load.photos import PhotoFile, find_photos, inspect_photo
+from nyc3dgeo.load.pose import Pose
+from nyc3dgeo.progress import track
+
+_PHOTOS_AT_ONCE = 1000
+
+
+@dataclass(frozen=True)
+class PosedPhoto:
+    name: str
+    file: PhotoFile
+    pose: Pose
+    camera: Camera  # at the origin of east, north and up
+    mask: bytes | None  # WKB
+
+    @property
+    def taken_at(self) -> datetime | None:
+        """The photo's own, unless only its camera's time has a zone."""
+        own, given = self.file.taken_at, self.pose.taken_at
+        return given if given and (not own or (given.tzinfo and not own.tzinfo)) else own
+
+
+class PosedPhotos:
+    def __init__(self, source: PhotoSource, poses: dict[str, Pose] | None) -> None:
+        self.skipped: list[str] = []  # why, for each photo that is left out
+        self._source, self._masks = source, Masks()
+        self._files = find_photos(source.path)
+        self._pose_of = pose_lookup(source, self._files, poses)
+        self._telling: str | None = None
+        self._first_of: dict[Pose, tuple[Path, tuple[int, int], float]] = {}
+
+    def __iter__(self) -> Iterator[list[PosedPhoto]]:
+        names = list(self._files)
+        with ThreadPoolExecutor(4) as pool:
+            for start in track(range(0, len(names), _PHOTOS_AT_ONCE), "Reading photos"):
+                some = names[start : start + _PHOTOS_AT_ONCE]
+                files = pool.map(_inspected, [self._files[name] for name in some])
+                if posed := list(filter(None, map(self._posed, some, files))):
+                    yield posed
+        if len(self.skipped) == len(names):
+            raise InputError(
+                f"No photo in {self._source.path} can be used. "
+                f"{self._telling or self.skipped[0]}{cameras_nearby(self._source)}"
+            )
+
+    def _posed(self, name: str, file: PhotoFile | str) -> PosedPhoto | None:
+        if isinstance(file, str):
+            self.skipped.append(file)
+            return None
+        given = None
+        try:
+            given = self._pose_of(name, file)
+            mask = given.mask or self._source.mask
+            if mask and mask.name == file.path.name and mask.resolve() == file.path.resolve():
+                raise InputError(f"{file.path} is the mask.")
+            camera = given.optics.camera_of(file, given.cam_from_enu)
+            pose = with_height(given, file, self._source)
+        except InputError as error:
+            self.skipped.append(str(error))
+            if given and not self._telling:  # says more than that another photo has no camera
+                self._telling = str(error)
+            return None
+        if self._source.cameras:
+            self._refuse_mixed_sizes(given, file, camera)
+        for option in ("position_accuracy_m", "angle_accuracy_deg"):
+            if (accuracy := getattr(self._source, option)) is not None:
+                pose = replace(pose, **{option: accuracy})
+        return PosedPhoto(name, file, pose, camera, self._masks.wkb(mask, file) if mask else None)
+
+    def _refuse_mixed_sizes(self, pose: Pose, file: PhotoFile, camera: Camera) -> None:
+        """A fixed camera's focal length in pixels can be right for only one size of photo."""
+        size = (file.width_px, file.height_px)
+        path, first_size, focal_px = self._first_of.setdefault(
+            pose, (file.path, size, camera.lens.focal_x_px)
+        )
+        if max(size) != max(first_size) and camera.lens.focal_x_px == focal_px:
+            raise InputError(
+                f"{path} and {file.path} differ in size, but share a camera in "
+                f"{self._source.cameras}. In a cameras CSV, add width_px and height_px: the size "
+                "that focal_px is for."
+            )
+
+
+def _inspected(path: Path) -> PhotoFile | str:
+    try:
+        return inspect_photo(path)
+    except InputError as error:
+        return str(error)

@@ -1,0 +1,169 @@
+"""Writes the rows of photos and their cameras, some at a time."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import psycopg
+import shapely
+from numpy.typing import NDArray
+
+from nyc3dgeo.db.bulk import copy_columns
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.geometry.camera import angles_from_rotation
+from nyc3dgeo.geometry.crs import MapCRS
+from nyc3dgeo.load.cameras.posed import PosedPhoto
+from nyc3dgeo.pipeline.freshness import fingerprint
+from nyc3dgeo.progress import warn
+
+_FROM_LENS = ("width_px", "height_px", "focal_x_px", "focal_y_px", "cx_px", "cy_px", "is_fisheye")
+_FROM_POSE = (
+    *("elevation_m", "height_above_ground_m", "height_note", "position_accuracy_m"),
+    *("angle_accuracy_deg", "height_accuracy_m", "tilt_accuracy_deg"),
+)
+
+
+@dataclass
+class Clock:
+    """Turns photos' times into instants, and counts those that it cannot be sure of."""
+
+    zone: ZoneInfo | None
+    zoneless: int = 0
+    unsure: list[Path] = field(default_factory=list)
+
+    def instant(self, photo: PosedPhoto) -> datetime | None:
+        time = photo.taken_at
+        if time is None or time.tzinfo:
+            return time
+        if self.zone is None:
+            self.zoneless += 1
+            return None
+        local = time.replace(tzinfo=self.zone)
+        if local.utcoffset() != local.replace(fold=1).utcoffset():
+            self.unsure.append(photo.file.path)
+        return local.astimezone(UTC)
+
+    def report(self) -> None:
+        if self.zoneless:
+            warn(
+                f"{self.zoneless} photos have a time but no time zone, so their times are left "
+                "out. Set timezone in the scene file, or run `nyc3dgeo init --timezone` and load "
+                "them again."
+            )
+        if self.unsure:
+            warn(
+                f"{len(self.unsure)} photos, such as {self.unsure[0]}, were taken in an hour that "
+                "the clocks repeat or skip. They are read with the offset from before the change."
+            )
+
+
+class PhotoRows:
+    """Photos wait in a temporary table until all are read, so that renames can be told."""
+
+    def __init__(self, conn: psycopg.Connection, crs: MapCRS, zone: ZoneInfo | None) -> None:
+        self.crs, self._conn, self._clock = crs, conn, Clock(zone)
+        self._real_folder = cache(Path.resolve)
+        conn.execute(
+            """CREATE TEMPORARY TABLE incoming AS
+               SELECT name, path, content_hash, taken_at, camera_id FROM photo WITH NO DATA"""
+        )
+
+    def add(self, photos: list[PosedPhoto], xy: NDArray) -> None:
+        columns = {
+            "name": [each.name for each in photos],
+            "path": [str(self._real_path(each.file.path)) for each in photos],
+            "content_hash": [each.file.content_hash for each in photos],
+            "taken_at": list(map(self._clock.instant, photos)),
+            "camera_id": self._camera_ids(photos, xy),
+        }
+        copy_columns(self._conn, "incoming", columns)
+
+    def finish(self, source_id: int) -> None:
+        conn = self._conn
+        conn.execute("ANALYZE incoming")
+        _refuse_namesakes(conn)
+        _follow_renames(conn)
+        conn.execute(
+            """INSERT INTO photo (source_id, name, path, content_hash, taken_at, camera_id)
+               SELECT %s, name, path, content_hash, taken_at, camera_id FROM incoming ORDER BY name
+               ON CONFLICT (name) DO UPDATE
+               SET (source_id, path, content_hash, taken_at, camera_id, active) = (
+                   excluded.source_id, excluded.path, excluded.content_hash, excluded.taken_at,
+                   excluded.camera_id, true)""",
+            [source_id],
+        )
+        conn.execute("DROP TABLE incoming")
+        conn.execute("ANALYZE photo (camera_id)")
+        conn.execute(
+            "DELETE FROM camera c WHERE NOT EXISTS (SELECT FROM photo WHERE camera_id = c.id)"
+        )
+        self._clock.report()
+
+    def _real_path(self, path: Path) -> Path:
+        return path.resolve() if path.is_symlink() else self._real_folder(path.parent) / path.name
+
+    def _camera_ids(self, photos: list[PosedPhoto], xy: NDArray) -> list[int]:
+        """Equal cameras share a row."""
+        keys, rows = [], {}
+        turns = self.crs.world_from_enu(xy)
+        for each, point, world_from_enu in zip(photos, xy.tolist(), turns, strict=True):
+            row = _camera_row(each, world_from_enu)
+            keys.append(fingerprint(list(row.values()), point))
+            rows[keys[-1]] = row | {"fingerprint": keys[-1], "geom": point}
+        stored = self._stored_ids(list(rows))
+        if new := [row for key, row in rows.items() if key not in stored]:
+            columns: dict[str, object] = {name: [row[name] for row in new] for name in new[0]}
+            columns["geom"] = shapely.points(np.array(columns["geom"]))
+            copy_columns(self._conn, "camera", columns, self.crs.srid)
+            stored = self._stored_ids(list(rows))
+        return [stored[key] for key in keys]
+
+    def _stored_ids(self, keys: list[str]) -> dict[str, int]:
+        query = "SELECT fingerprint, id FROM camera WHERE fingerprint = ANY(%s)"
+        # A prepared plan would go on scanning the table as it did while the table was small.
+        return dict(self._conn.execute(query, [keys], prepare=False).fetchall())
+
+
+def _camera_row(photo: PosedPhoto, world_from_enu: NDArray) -> dict[str, object]:
+    lens, cam_from_enu = photo.camera.lens, photo.camera.cam_from_world
+    heading_deg, pitch_deg, roll_deg = angles_from_rotation(cam_from_enu)
+    return {
+        **{name: getattr(lens, name) for name in _FROM_LENS},
+        **{name: getattr(photo.pose, name) for name in _FROM_POSE},
+        "distortion": list(map(float, lens.distortion)),
+        "cam_from_world": (cam_from_enu @ world_from_enu.T).ravel().tolist(),
+        "heading_deg": heading_deg,
+        "pitch_deg": pitch_deg,
+        "roll_deg": roll_deg,
+        "mask": photo.mask,
+    }
+
+
+def _refuse_namesakes(conn: psycopg.Connection) -> None:
+    """Another folder's 0001.jpg is not a new version of this one's."""
+    for stored, new in conn.execute(
+        """SELECT p.path, i.path FROM photo p JOIN incoming i USING (name)
+           WHERE p.active AND p.path <> i.path AND p.content_hash <> i.content_hash"""
+    ).fetchall():
+        if Path(stored).exists():
+            raise InputError(
+                f"{new} has the same name as a different photo that is loaded, {stored}. Load a "
+                "folder above both, so that their names differ, or use another --db."
+            )
+
+
+def _follow_renames(conn: psycopg.Connection) -> None:
+    """A photo that was renamed, or is loaded from a folder above, keeps its row and its labels."""
+    taken: set[int | str] = set()
+    for photo_id, old_path, name, path in conn.execute(
+        """SELECT p.id, p.path, i.name, i.path FROM photo p JOIN incoming i USING (content_hash)
+           WHERE NOT EXISTS (SELECT FROM photo WHERE name = i.name)
+             AND NOT EXISTS (SELECT FROM incoming WHERE name = p.name)
+           ORDER BY p.path <> i.path, p.name, i.name"""
+    ).fetchall():
+        if not {photo_id, name} & taken and (old_path == path or not Path(old_path).exists()):
+            conn.execute("UPDATE photo SET name = %s WHERE id = %s", [name, photo_id])
+            taken |= {photo_id, name}
