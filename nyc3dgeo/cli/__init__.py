@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 from nyc3dgeo import __version__
-from nyc3dgeo.cli import database, load, load_map, load_photos, results, run, stages, train
+from nyc3dgeo.cli import (
+    calibrate,
+    database,
+    load,
+    load_map,
+    load_photos,
+    results,
+    run,
+    stages,
+    train,
+)
 from nyc3dgeo.cli.options import group
 from nyc3dgeo.errors import Nyc3dgeoError
 
@@ -14,6 +24,7 @@ app = group("Turn street photos into vehicles on the map. Start with `nyc3dgeo d
 for command in (
     *(run.demo, run.run, database.init, database.status),
     *(stages.detect, stages.place, results.evaluate, results.export),
+    calibrate.calibrate,
 ):
     app.command()(command)
 load.app.add_typer(load_photos.app)

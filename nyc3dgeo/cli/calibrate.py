@@ -1,0 +1,107 @@
+"""`calibrate`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nyc3dgeo.cli.options import Db, Format, FormatOption
+from nyc3dgeo.cli.printing import print_rows
+
+if TYPE_CHECKING:
+    from nyc3dgeo.pipeline.calibrate import Calibrated
+
+_LOOSE_FOCAL = 0.1
+
+
+def calibrate(
+    photo: Annotated[Path, typer.Argument(help="A photo from the camera.")],
+    points: Annotated[
+        Path, typer.Argument(help="A CSV of x_px, y_px, lon and lat, or a QGIS .points file.")
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE", help="The cameras CSV. The check picture goes beside it."),
+    ] = Path("cameras.csv"),
+    fixed: Annotated[
+        bool, typer.Option("--fixed", help="The camera serves every photo in the folder.")
+    ] = False,
+    crs: Annotated[
+        str | None,
+        typer.Option("--crs", metavar="CRS", help="The coordinate system of map_x and map_y."),
+    ] = None,
+    focal_px: Annotated[
+        float | None, typer.Option(min=50, max=1e6, help="The focal length, if it is known.")
+    ] = None,
+    db: Db = None,
+    style: FormatOption = Format.table,
+) -> None:
+    """Solve a camera from four or more points clicked in a photo and on a map.
+
+    Heights come from the file, else from the database's elevation raster, else the ground is taken
+    as level. Six or more points, spread over the photo, show up a misclick.
+    """
+    from nyc3dgeo.db.catalogue import list_databases
+    from nyc3dgeo.db.connection import DEFAULT_DATABASE, open_database
+    from nyc3dgeo.output.cameras_csv import put_camera
+    from nyc3dgeo.output.files import replacing
+    from nyc3dgeo.pipeline.calibrate import calibrate_photo
+    from nyc3dgeo.progress import say, warn
+
+    has_database = db or DEFAULT_DATABASE in (name for name, *_ in list_databases())
+    with open_database(db) if has_database else nullcontext() as conn:
+        result = calibrate_photo(conn, photo, points, crs, focal_px)
+    if out.is_dir() or not out.suffix:
+        out /= "cameras.csv"
+    check = out.with_name(f"{photo.stem}-check.jpg")
+    with replacing(check) as draft:
+        result.picture.save(draft, quality=92, subsampling=0)
+        put_camera(out, "*" if fixed else photo.name, result.columns)
+    _print_residuals(result, style)
+    _describe(result)
+    say(f"Wrote {out}. Look at {check}: its lines should lie on the street.")
+    if fixed and check.resolve().is_relative_to(photo.resolve().parent):
+        warn(f"{check} is among the camera's photos. Move it away before you load them.")
+
+
+def _print_residuals(result: "Calibrated", style: Format) -> None:
+    solution = result.solution
+    rows = [
+        {
+            "point": name,
+            "residual_px": round(px, 1) if px == px else None,
+            "residual_m": round(solution.residual_m[row], 2),
+            "note": "" if solution.used[row] else "likely misclick, left out",
+        }
+        for row, (name, px) in enumerate(zip(result.names, solution.residual_px, strict=True))
+    ]
+    print_rows(list(rows[0]), rows, style)
+
+
+def _describe(result: "Calibrated") -> None:
+    from nyc3dgeo.progress import say, warn
+
+    solution = result.solution
+    say(
+        "Camera at lon {lon:.7f}, lat {lat:.7f} (±{position_accuracy_m:.2f} m), "
+        "{height_above_ground_m:.2f} m above the ground (±{height_accuracy_m:.2f} m).\n"
+        "Heading {heading_deg:.1f}° (±{angle_accuracy_deg:.2f}°), pitch {pitch_deg:.1f}° and roll "
+        "{roll_deg:.1f}° (±{tilt_accuracy_deg:.2f}°), focal length {focal_px:.0f} px "
+        "(±{0:.1%}).".format(solution.focal_accuracy, **result.columns)
+    )
+    if result.columns["k1"]:
+        say("The points show distortion: k1 is {k1:.3f}, k2 {k2:.3f}.".format(**result.columns))
+    say(f"Heights: {result.heights}.")
+    rivals = " or ".join(result.names[row] for row in solution.also_suspect)
+    for name, used in zip(result.names, solution.used, strict=True):
+        if not used:
+            doubt = f" The fault may instead be in point {rivals}." if rivals else ""
+            warn(f"point {name} is a likely misclick, and was left out. Click it again.{doubt}")
+    if solution.used.sum() < 5:
+        warn("four points fit almost any mistake. Add two more to have them checked.")
+    if solution.focal_accuracy > _LOOSE_FOCAL:
+        warn(
+            "the points barely tell the focal length from the camera's distance. Add points "
+            "nearer, farther or above the ground, or give --focal-px."
+        )

@@ -1,0 +1,137 @@
+"""From a photo and its clicked points to a row of a cameras CSV and a check picture."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psycopg
+from numpy.typing import NDArray
+from PIL import Image
+
+from nyc3dgeo.db.settings import map_crs, read_settings
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.geometry.camera import angles_from_rotation
+from nyc3dgeo.geometry.crs import MapCRS, default_srid
+from nyc3dgeo.load.files import require
+from nyc3dgeo.load.photos import read_pixels
+from nyc3dgeo.load.points import Points, read_points
+from nyc3dgeo.output.map_overlay import draw_map, draw_points
+from nyc3dgeo.pipeline.map_lines import grid_lines, map_lines
+from nyc3dgeo.register.calibration import FEWEST_POINTS, Calibration, calibrate
+from nyc3dgeo.register.terrain import terrain_of
+
+_FARTHEST_M = 5000
+_LOWEST_CAMERA_M = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrated:
+    names: list[str]
+    solution: Calibration
+    columns: dict[str, float]  # of a cameras CSV; NaN for an empty cell
+    heights: str  # where they come from
+    picture: Image.Image
+
+
+def calibrate_photo(
+    conn: psycopg.Connection | None,
+    photo: Path,
+    points_file: Path,
+    crs: str | None = None,
+    focal_px: float | None = None,
+) -> Calibrated:
+    """The database, if there is one, gives the ground's heights and the map to draw."""
+    require(photo)
+    image = read_pixels(photo)
+    size_px = image.shape[1], image.shape[0]
+    points = read_points(points_file, size_px, crs)
+    try:
+        return _calibrated(conn, image, points, focal_px)
+    except InputError as error:
+        raise InputError(f"{points_file}: {error}") from error
+
+
+def _calibrated(
+    conn: psycopg.Connection | None, image: NDArray, points: Points, focal_px: float | None
+) -> Calibrated:
+    if not len(points):
+        raise InputError(f"no point is enabled. Enable {FEWEST_POINTS} or more.")
+    middle = np.median(points.lonlat, axis=0)
+    conn = conn if conn and _serves(conn, middle) else None
+    crs = map_crs(conn) if conn else MapCRS(default_srid(*middle))
+    xy = crs.from_lonlat(points.lonlat)
+    apart_m = np.linalg.norm(xy - crs.from_lonlat(middle), axis=1)
+    for name in points.names[~(apart_m < _FARTHEST_M)]:
+        raise InputError(
+            f"point {name} is over {_FARTHEST_M // 1000} km from the others. Correct it: a sign "
+            "may be lost, or its two coordinates swapped."
+        )
+    above_m = points.height_above_ground_m
+    terrain = terrain_of(xy, points.elevation_m - above_m, partial(_raster_m, conn))
+    z_m = np.where(
+        np.isnan(points.elevation_m), terrain.ground_at(xy) + above_m, points.elevation_m
+    )
+    places = np.column_stack([xy, z_m])
+    solution = calibrate(points.pixels, places, (image.shape[1], image.shape[0]), focal_px)
+
+    camera = solution.camera
+    ground_m = np.append(terrain.ground_at(camera.position[None, :2]), np.median(z_m - above_m))
+    height_m = camera.position[2] - ground_m[np.isfinite(ground_m)][0]
+    if height_m < _LOWEST_CAMERA_M:
+        raise InputError(
+            "these points fit only a camera under the ground, so they are mirrored. Check that "
+            "y_px counts down from the top, and that the map's two coordinates are not swapped."
+        )
+    reach_m = np.linalg.norm(xy - camera.position[:2], axis=1)[solution.used].max() + 50
+    lines = map_lines(conn, camera, height_m, terrain.ground_at, reach_m) if conn else {}
+    picture = draw_map(image, camera, lines or grid_lines(xy[solution.used], terrain.ground_at))
+    names = points.names.tolist()
+    draw_points(picture, camera, points.pixels, places, names, solution.used)
+    columns = _columns(solution, crs, height_m, terrain.has_datum)
+    return Calibrated(names, solution, columns, terrain.note, picture)
+
+
+def _serves(conn: psycopg.Connection, lonlat: NDArray) -> bool:
+    """An empty database, or one of another part of the world, has nothing to add."""
+    if read_settings(conn).srid is None:
+        return False
+    crs = map_crs(conn)
+    return bool(abs(crs.scale(crs.from_lonlat(lonlat)) - 1) < 0.01)
+
+
+def _raster_m(conn: psycopg.Connection | None, xy: NDArray) -> NDArray:
+    """As placement takes it under a camera: in a hole or just outside, the nearest height."""
+    if conn is None:
+        return np.full(len(xy), np.nan)
+    heights = conn.execute(
+        """SELECT ground_near(ST_Point(x, y, (SELECT srid FROM settings)))
+           FROM unnest(%s::float8[], %s::float8[]) AS p (x, y)""",
+        xy.T.tolist(),
+    )
+    return np.array(heights.fetchall(), dtype=float).ravel()
+
+
+def _columns(
+    solution: Calibration, crs: MapCRS, height_m: float, has_datum: bool
+) -> dict[str, float]:
+    camera, lens = solution.camera, solution.camera.lens
+    lon, lat = crs.to_lonlat(camera.position[:2])
+    cam_from_enu = camera.cam_from_world @ crs.world_from_enu(camera.position[None, :2])[0]
+    angles = ("heading_deg", "pitch_deg", "roll_deg")
+    return {
+        "lon": lon,
+        "lat": lat,
+        "height_above_ground_m": height_m,
+        "elevation_m": camera.position[2] if has_datum else np.nan,
+        **dict(zip(angles, angles_from_rotation(cam_from_enu), strict=True)),
+        "focal_px": lens.focal_x_px,
+        "focal_y_px": lens.focal_y_px,
+        "cx_px": lens.cx_px,
+        "cy_px": lens.cy_px,
+        "k1": lens.distortion[0],
+        "k2": lens.distortion[1],
+        "width_px": lens.width_px,
+        "height_px": lens.height_px,
+        **solution.accuracies,
+    }

@@ -1,0 +1,1 @@
+"""Cameras for photos that come without one. Arrays in, arrays out."""
