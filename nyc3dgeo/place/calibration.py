@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 # The slope and offset on the score's logit. `benchmarks/calibration.py` fits them.
-PLATT = {"facebook/detr-resnet-50": (1.0, 0.0)}
+PLATT = {"facebook/detr-resnet-50": (0.74, -1.48)}
 
 
 def score_logits(scores: NDArray) -> NDArray:
