@@ -1,14 +1,29 @@
 """`evaluate` and `export`."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nyc3dgeo.cli.options import Db, Format, FormatOption, MinScore
 from nyc3dgeo.cli.printing import print_figures, print_rows
 
+if TYPE_CHECKING:
+    import psycopg
+
 _LAYERS = "sightings, footprints, photos, labels, roadbed, sidewalk, median, buildings or streets."
+
+
+class Protocol(StrEnum):
+    standard = "standard"
+    paper = "paper"
+
+
+class Split(StrEnum):
+    test = "test"
+    train = "train"
+    all = "all"
 
 
 def evaluate(
@@ -16,14 +31,26 @@ def evaluate(
     ablation: Annotated[
         bool, typer.Option("--ablation", help="Compare the paper's cues, one by one and together.")
     ] = False,
+    protocol: Annotated[
+        Protocol,
+        typer.Option(help="paper: every label, VOC's AP, errors at precision 0.9, the test split."),
+    ] = Protocol.standard,
+    split: Annotated[
+        Split | None, typer.Option(help="The photos to measure on, where a data set divides them.")
+    ] = None,
     style: FormatOption = Format.table,
 ) -> None:
     """Measure the sightings against the labels."""
     from nyc3dgeo.db.connection import open_database
     from nyc3dgeo.pipeline import evaluate as stage
 
+    as_paper = protocol is Protocol.paper
     with open_database(db) as conn:
-        results = stage.ablate(conn) if ablation else {"value": stage.evaluate(conn)}
+        among = _photos_to_measure(conn, split, as_paper)
+        if ablation:
+            results = stage.ablate(conn, among, as_paper)
+        else:
+            results = {"value": stage.evaluate(conn, among, as_paper)}
     if style is Format.table:
         print_figures(results)
     else:
@@ -31,6 +58,28 @@ def evaluate(
             {**({"ranking": name} if ablation else {}), **each} for name, each in results.items()
         ]
         print_rows(list(rows[0]), rows, style)
+
+
+def _photos_to_measure(
+    conn: "psycopg.Connection", split: Split | None, as_paper: bool
+) -> list[int] | None:
+    """None for all of them."""
+    from nyc3dgeo.errors import InputError
+    from nyc3dgeo.pipeline.evaluate import photos_of_split
+    from nyc3dgeo.progress import say
+    from nyc3dgeo.wording import counted
+
+    if split is Split.all or not (split or as_paper):
+        return None
+    name = (split or Split.test).value
+    if photo_ids := photos_of_split(conn, name):
+        say(f"Measuring on the {name} split: {counted(len(photo_ids), 'photo')}.")
+    elif split:
+        raise InputError(
+            f"No photo in the database {conn.info.dbname} belongs to a {name} split, which "
+            "`nyc3dgeo load nyc3dcars` gives. Leave --split out to measure on every labelled photo."
+        )
+    return photo_ids or None
 
 
 def export(
@@ -44,10 +93,11 @@ def export(
     from nyc3dgeo.output.export import check_suffix, write_layer
     from nyc3dgeo.pipeline.layers import read_layer, refuse_to_overwrite_input
     from nyc3dgeo.progress import say
+    from nyc3dgeo.wording import counted
 
     check_suffix(file)
     with open_database(db) as conn:
         refuse_to_overwrite_input(conn, file)
         frame = read_layer(conn, layer, min_score)
     write_layer(file, layer, frame)
-    say(f"Wrote {len(frame):,} rows of {layer} to {file}")
+    say(f"Wrote {counted(len(frame), 'row')} of {layer} to {file}")

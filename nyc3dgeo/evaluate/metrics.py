@@ -1,39 +1,48 @@
 """AP, AOS and the errors of position, elevation and heading."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nyc3dgeo.evaluate.protocol import LEFT_OUT, Predictions, Truth, claims
+from nyc3dgeo.evaluate.protocol import LEFT_OUT, Predictions, Truth, claims, scored_labels
 from nyc3dgeo.geometry.vehicle import angle_between_deg
 
 CONFIDENT = 0.5
+_PAPERS_PRECISION = 0.9
 _RECALL_POINTS = np.arange(1, 41) / 40
 
 Figures = dict[str, float | int | None]
 
 
-def figures(predictions: Predictions, truth: Truth) -> Figures:
-    """None for a figure that the labels cannot give."""
-    claimed = claims(predictions, truth)
+def figures(predictions: Predictions, truth: Truth, as_paper: bool = False) -> Figures:
+    """None for a figure that the labels cannot give.
+
+    The paper scores every label, takes VOC's AP, and measures errors at a precision of 0.9.
+    """
+    claimed, scored = claims(predictions, truth, as_paper), scored_labels(truth, as_paper)
     counted = np.flatnonzero(claimed != LEFT_OUT)
     ranked = counted[np.argsort(-predictions.score[counted], kind="stable")]
     score, is_hit = predictions.score[ranked], claimed[ranked] >= 0
     found, true = predictions.take(ranked[is_hit]), truth.take(claimed[ranked[is_hit]])
-    n_labels = int(truth.scored.sum())
+    n_labels = int(scored.sum())
 
-    position_m = np.linalg.norm(found.xy - true.xy, axis=1)
     heading_deg = angle_between_deg(found.heading_deg, true.heading_deg)
     similarity = np.zeros(len(ranked))
     similarity[is_hit] = (1 + np.cos(np.radians(heading_deg))) / 2
+    if as_paper:
+        sure = np.arange(_hits_at_precision(score, is_hit, _PAPERS_PRECISION))
+        found, true, heading_deg = found.take(sure), true.take(sure), heading_deg[sure]
+    position_m = np.linalg.norm(found.xy - true.xy, axis=1)
     confident = is_hit[score >= CONFIDENT]
-    has_headings = n_labels and not np.isnan(truth.heading_deg[truth.scored]).any()
+    has_headings = n_labels and not np.isnan(truth.heading_deg[scored]).any()
+    average = partial(average_precision, score, is_hit, n_labels=n_labels, every_point=as_paper)
     return {
         "labels": n_labels,
         "matched": len(found),
-        "ap": average_precision(score, is_hit, is_hit, n_labels) if n_labels else None,
-        "aos": average_precision(score, is_hit, similarity, n_labels) if has_headings else None,
+        "ap": average(is_hit) if n_labels else None,
+        "aos": average(similarity) if has_headings else None,
         "precision": _over_known(np.mean, confident),
         "recall": float(confident.sum() / n_labels) if n_labels else None,
         "position_mean_m": _over_known(np.mean, position_m),
@@ -49,17 +58,31 @@ def figures(predictions: Predictions, truth: Truth) -> Figures:
     }
 
 
-def average_precision(score: NDArray, is_hit: NDArray, credit: NDArray, n_labels: int) -> float:
-    """KITTI's mean over 40 recall points, for predictions in order of falling score.
+def average_precision(
+    score: NDArray, is_hit: NDArray, credit: NDArray, n_labels: int, every_point: bool = False
+) -> float:
+    """KITTI's mean over 40 recall points, or VOC's over every one. Scores come in falling order.
 
     A hit's `credit` is 1 for AP, and its orientation similarity for AOS.
     """
-    # No threshold can part equal scores, so their order must not count.
-    last_of_ties = np.flatnonzero(np.diff(score, append=-np.inf))
+    last_of_ties = _last_of_ties(score)
     recall = np.cumsum(is_hit)[last_of_ties] / n_labels
     precision = np.cumsum(credit)[last_of_ties] / (last_of_ties + 1)
     best_from_here = np.append(np.maximum.accumulate(precision[::-1])[::-1], 0.0)
-    return float(best_from_here[np.searchsorted(recall, _RECALL_POINTS - 1e-12)].mean())
+    points = np.arange(1, n_labels + 1) / n_labels if every_point else _RECALL_POINTS
+    return float(best_from_here[np.searchsorted(recall, points - 1e-12)].mean())
+
+
+def _hits_at_precision(score: NDArray, is_hit: NDArray, precision: float) -> int:
+    """At the lowest threshold that keeps this precision."""
+    ends = _last_of_ties(score)
+    hits = np.cumsum(is_hit)[ends]
+    return int(hits[hits / (ends + 1) >= precision].max(initial=0))
+
+
+def _last_of_ties(score: NDArray) -> NDArray:
+    """No threshold can part equal scores, so their order must not count."""
+    return np.flatnonzero(np.diff(score, append=-np.inf))
 
 
 def _over_known(statistic: Callable[[NDArray], np.floating], values: NDArray) -> float | None:

@@ -49,17 +49,23 @@ class Truth(Vehicles):
         return ~(self.is_ignore | too_hard | (self.range_m > MAX_RANGE_M) | _is_small(self.box))
 
 
-def claims(predictions: Predictions, truth: Truth) -> NDArray:
+def scored_labels(truth: Truth, as_paper: bool) -> NDArray:
+    """The paper scores every vehicle, however small, far or hidden."""
+    return ~truth.is_ignore if as_paper else truth.scored
+
+
+def claims(predictions: Predictions, truth: Truth, as_paper: bool = False) -> NDArray:
     """For each prediction, the row of the scored label that it claims, FALSE_ALARM or LEFT_OUT."""
     result = np.full(len(predictions), FALSE_ALARM)
     labels_of = _rows_by_photo(truth.photo_id, np.arange(len(truth)))
     best_first = np.argsort(-predictions.score, kind="stable")
-    scored = truth.scored
+    scored = scored_labels(truth, as_paper)
     for photo_id, rows in _rows_by_photo(predictions.photo_id, best_first).items():
         labels, boxes = np.array(labels_of[photo_id], dtype=int), predictions.box[rows]
         vehicles, regions = labels[~truth.is_ignore[labels]], labels[truth.is_ignore[labels]]
         inside = intersection(boxes, truth.box[regions]).max(axis=1, initial=0) > area(boxes) / 2
-        result[rows] = np.where(inside | _is_small(boxes), LEFT_OUT, FALSE_ALARM)
+        excused = inside if as_paper else inside | _is_small(boxes)
+        result[rows] = np.where(excused, LEFT_OUT, FALSE_ALARM)
         overlaps = iou(boxes, truth.box[vehicles])
         for row, overlap in zip(rows, overlaps, strict=True):
             if overlap.max(initial=0) >= MIN_IOU:

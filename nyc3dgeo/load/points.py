@@ -82,8 +82,8 @@ def _places(table: Table, named: str | None) -> tuple[NDArray, float]:
         if not (abs(lon) <= 180 and abs(lat) <= 90) or in_new_york(lat, lon):
             raise table.error(
                 row,
-                f"{given[row, 0]:g}, {given[row, 1]:g} is no likely place in {crs.name}. The two may "
-                "be swapped, or be map_x and map_y in another coordinate system (--crs).",
+                f"{given[row, 0]:g}, {given[row, 1]:g} is no likely place in {crs.name}. The two "
+                "may be swapped, or be map_x and map_y in another coordinate system (--crs).",
             )
     return lonlat, height_unit_m(crs)
 

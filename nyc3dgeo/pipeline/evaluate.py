@@ -31,17 +31,27 @@ def labelled_photos(conn: psycopg.Connection, among: Sequence[int] | None = None
     return [photo_id for (photo_id,) in rows]
 
 
-def evaluate(conn: psycopg.Connection, among: Sequence[int] | None = None) -> Figures:
+def photos_of_split(conn: psycopg.Connection, split: str) -> list[int]:
+    query = "SELECT id FROM photo WHERE active AND split = %s ORDER BY id"
+    return [photo_id for (photo_id,) in conn.execute(query, [split])]
+
+
+def evaluate(
+    conn: psycopg.Connection, among: Sequence[int] | None = None, as_paper: bool = False
+) -> Figures:
     """The figures of the stored sightings."""
     photo_ids = _require_labels(conn, among)
-    return figures(read_predictions(conn, photo_ids), read_truth(conn, photo_ids))
+    return figures(read_predictions(conn, photo_ids), read_truth(conn, photo_ids), as_paper)
 
 
-def ablate(conn: psycopg.Connection) -> dict[str, Figures]:
+def ablate(
+    conn: psycopg.Connection, among: Sequence[int] | None = None, as_paper: bool = False
+) -> dict[str, Figures]:
     """The figures of each ranking of the stored detections. Nothing is written."""
-    photo_ids = _require_labels(conn, None)
+    photo_ids = _require_labels(conn, among)
     truth = read_truth(conn, photo_ids)
-    return {name: figures(found, truth) for name, found in ablations(conn, photo_ids).items()}
+    rankings = ablations(conn, photo_ids)
+    return {name: figures(found, truth, as_paper) for name, found in rankings.items()}
 
 
 def read_predictions(conn: psycopg.Connection, photo_ids: Sequence[int]) -> Predictions:

@@ -96,3 +96,29 @@ def test_boxes_alone_give_ap_and_no_other_figure():
     found = figures(sightings({"box": box(0)}), labels(flat))
 
     assert (found["ap"], found["aos"], found["position_mean_m"]) == (1, None, None)
+
+
+def test_the_paper_scores_hard_labels_and_excuses_no_small_sighting():
+    truth = labels({"box": box(0, 20), "occlusion": 4, "truncated": 1, "range_m": 90})
+    found = sightings({"box": box(0, 20)}, {"box": box(5, 20)})
+
+    assert claims(found, truth, as_paper=True).tolist() == [0, FALSE_ALARM]
+
+
+def test_the_paper_averages_over_every_recall_and_measures_errors_at_precision_090():
+    truth = labels(*({"box": box(column)} for column in range(11)))
+    hits = [{"box": box(column), "xy": (0, 1)} for column in range(8)]
+    false_alarm, ninth, tenth = {"box": box(20)}, {"box": box(8), "xy": (0, 10)}, {"box": box(9)}
+    ranked = [*hits, false_alarm, ninth, false_alarm, tenth]
+    found = sightings(*(each | {"score": 1 - rank / 100} for rank, each in enumerate(ranked)))
+
+    result = figures(found, truth, as_paper=True)
+
+    assert result["ap"] == pytest.approx((8 + 9 / 10 + 10 / 12 + 0) / 11)
+    assert (result["matched"], result["position_mean_m"]) == (9, 2)
+
+
+def test_the_paper_gives_no_error_where_precision_never_reaches_090():
+    found = sightings({"box": box(9)}, {"box": box(0), "score": 0.6})
+
+    assert figures(found, labels({"box": box(0)}), as_paper=True)["position_mean_m"] is None
