@@ -37,8 +37,22 @@ def load(db: str | None, kind: str, **options: object) -> None:
     source = source_of(kind, options)
     with open_database(db, write=True, create=True) as conn:
         loaded = load_source(conn, kind, source)
-    say(loaded.summary)
+    for part in loaded.parts:
+        say(part.summary)
     list_skipped(loaded.skipped)
+
+
+@app.command()
+def nyc3dcars(
+    path: Annotated[Path, typer.Argument(help="The folder that the archives were unpacked into.")],
+    photos: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The images, if they are elsewhere or one site's only."),
+    ] = None,
+    db: Db = None,
+) -> None:
+    """The NYC3DCars release: its photos, cameras, vehicles and train/test split."""
+    load(db, "nyc3dcars", path=path, photos=photos)
 
 
 @app.command()

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pydantic
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.files import read_text, require
 from nyc3dgeo.load.map_source import ElevationSource, OsmSource, VectorSource
 from nyc3dgeo.load.photo_source import PhotoSource
-from nyc3dgeo.load.source import BoxSource, FileSource, Options
+from nyc3dgeo.load.source import BoxSource, FileSource, Options, ReleaseSource
 
 # [roadbed] names one file, and [[roadbed]] each of several.
 _OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
@@ -25,7 +25,8 @@ class Scene(Options):
     crs: str | None = None
     timezone: str | None = None
     driving_side: Literal["left", "right"] | None = None
-    photos: Annotated[list[PhotoSource], _OneOrMore, Field(min_length=1)]
+    photos: Annotated[list[PhotoSource], _OneOrMore] = []
+    nyc3dcars: Annotated[list[ReleaseSource], _OneOrMore] = []
     roadbed: _Vectors = []
     sidewalk: _Vectors = []
     median: _Vectors = []
@@ -43,6 +44,7 @@ class Scene(Options):
 
 _TABLES: dict[str, type[FileSource]] = {
     "photos": PhotoSource,
+    "nyc3dcars": ReleaseSource,
     "elevation": ElevationSource,
     "osm": OsmSource,
     "detections": BoxSource,
@@ -66,6 +68,8 @@ def read_scene(path: Path) -> Scene:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         raise InputError(f"{path}: {_explain(first)}") from error
+    if not (scene.photos or scene.nyc3dcars):
+        raise InputError(f"{path}: add a [photos] table with a path.")
     for _, source in scene.sources():
         _require_files(source, path)
     return scene
@@ -98,7 +102,7 @@ def _explain(problem: Any) -> str:
         remedy = f"Did you mean {guess[0]}?" if guess else "Remove it."
         return f"unknown key {key!r}{where}. {remedy} The keys are {', '.join(known)}."
     if problem["type"] == "missing":
-        return f"{key} is missing{where}. Add it." if table else f"add a [{key}] table with a path."
+        return f"{key} is missing{where}. Add it."
     if problem["type"] == "model_type":
         return f'{key} must be a table. Write [{key}], and path = "..." below it.'
     return f"{key}{where} is {problem['input']!r}. {problem['msg']}."

@@ -26,3 +26,9 @@ class BoxSource(FileSource):
 
     classes: str = ""
     images: ScenePath | None = None
+
+
+class ReleaseSource(FileSource):
+    """The NYC3DCars release."""
+
+    photos: ScenePath | None = None

@@ -1,6 +1,5 @@
 """Loads one file or a whole scene, all or nothing."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import psycopg
@@ -9,48 +8,25 @@ from nyc3dgeo.db.settings import configure
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.photo_source import PhotoSource
 from nyc3dgeo.load.scene import Scene
-from nyc3dgeo.load.source import BoxSource, FileSource
+from nyc3dgeo.load.source import BoxSource, FileSource, ReleaseSource
 from nyc3dgeo.pipeline import checks
 from nyc3dgeo.pipeline.camera_heights import settle_camera_heights
 from nyc3dgeo.pipeline.load_detections import load_detections, unload_detections
 from nyc3dgeo.pipeline.load_labels import load_labels, supersede_labels
 from nyc3dgeo.pipeline.load_map import MAP_TABLES, load_map
+from nyc3dgeo.pipeline.load_nyc3dcars import load_nyc3dcars
 from nyc3dgeo.pipeline.load_photos import load_photos
-from nyc3dgeo.wording import counted
+from nyc3dgeo.pipeline.loaded import Loaded
 
 _ROAD_KINDS = {"roadbed", "sidewalk", "median", "centerline", "osm"}
-_COUNTED_AS = {
-    "photos": "photo",
-    "labels": "label",
-    "detections": "detection",
-    "buildings": "building",
-    "osm": "street",
-    "centerline": "street",
-    "elevation": "elevation tile",
-}
 _DERIVED_TABLES = ("road_surface", "road_segment", "junction", "mapped_area")
-
-
-@dataclass(frozen=True)
-class Loaded:
-    kind: str
-    path: Path
-    source_id: int
-    count: int
-    changed: bool = True
-    skipped: list[str] = field(default_factory=list)  # why, for each photo left out
-
-    @property
-    def summary(self) -> str:
-        what = counted(self.count, _COUNTED_AS.get(self.kind, f"{self.kind} polygon"))
-        return f"Loaded {what} from {self.path}" if self.changed else f"Kept {what}, unchanged"
 
 
 def load_source(conn: psycopg.Connection, kind: str, source: FileSource) -> Loaded:
     with conn.transaction():
         loaded = _load(conn, kind, source)
         checks.check_near_other_sources(conn, loaded.source_id)
-        _finish(conn, {kind} if loaded.changed else set(), among=None)
+        _finish(conn, {each.kind for each in loaded.parts if each.changed}, among=None)
     return loaded
 
 
@@ -68,7 +44,7 @@ def load_scene(conn: psycopg.Connection, scene_file: Path, scene: Scene) -> list
             [owner],
         )
         unload_detections(conn, _detections_dropped(conn, owner, scene))
-        loaded = [_load(conn, kind, source) for kind, source in scene.sources()]
+        loaded = [part for each in scene.sources() for part in _load(conn, *each).parts]
         ids = [each.source_id for each in loaded]
         conn.execute("UPDATE source SET scene = %s WHERE id = ANY(%s)", [owner, ids])
         changed = {each.kind for each in loaded if each.changed} | _drop_others(conn, owner, ids)
@@ -77,6 +53,8 @@ def load_scene(conn: psycopg.Connection, scene_file: Path, scene: Scene) -> list
 
 
 def _load(conn: psycopg.Connection, kind: str, source: FileSource) -> Loaded:
+    if isinstance(source, ReleaseSource):
+        return load_nyc3dcars(conn, source)
     if isinstance(source, PhotoSource):
         source_id, count, skipped = load_photos(conn, source)
         return Loaded(kind, source.path, source_id, count, skipped=skipped)
