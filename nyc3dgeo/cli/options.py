@@ -25,7 +25,7 @@ def group(summary: str) -> typer.Typer:
         add_completion=False,
         rich_markup_mode=None,  # rich's help takes longer to import than all the rest
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        context_settings={"help_option_names": ["-h", "--help"], "terminal_width": 100},
     )
 
 

@@ -8,6 +8,7 @@ import typer
 from nyc3dgeo.cli.options import Db, Detector, Heads, Method, MethodOption, MinScore
 from nyc3dgeo.cli.printing import list_skipped, print_figures
 from nyc3dgeo.detect import DEFAULT_DETECTOR
+from nyc3dgeo.wording import counted
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
 
@@ -62,5 +63,6 @@ def run(
         )
     if outcome.figures:
         print_figures({"value": outcome.figures})
-    say(f"{outcome.n_sightings:,} sightings in {outcome.n_photos:,} photos. Open {out / REPORT}")
+    found = f"{counted(outcome.n_sightings, 'sighting')} in {counted(outcome.n_photos, 'photo')}"
+    say(f"{found}. Open {out / REPORT}")
     list_skipped(outcome.skipped)

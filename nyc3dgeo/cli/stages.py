@@ -3,6 +3,7 @@
 from nyc3dgeo.cli.options import Db, Detector, Heads, Method, MethodOption
 from nyc3dgeo.cli.printing import list_skipped
 from nyc3dgeo.detect import DEFAULT_DETECTOR
+from nyc3dgeo.wording import counted
 
 
 def detect(
@@ -20,7 +21,7 @@ def detect(
     with open_database(db, write=True) as conn:
         detected = detect_photos(conn, detector, heads)
         n_placed = place_photos(conn, method.value)
-    say(f"Searched {detected.n_photos:,} photos, and placed the vehicles of {n_placed:,}.")
+    say(f"Searched {counted(detected.n_photos, 'photo')}, and placed the vehicles of {n_placed:,}.")
     list_skipped(detected.skipped)
 
 
@@ -35,4 +36,4 @@ def place(db: Db = None, method: MethodOption = Method.fit) -> None:
         n_placed = place_photos(conn, method.value, again=True)
     if not n_placed:
         raise InputError("There are no detections to place. Run `nyc3dgeo detect` first.")
-    say(f"Placed the vehicles of {n_placed:,} photos.")
+    say(f"Placed the vehicles of {counted(n_placed, 'photo')}.")

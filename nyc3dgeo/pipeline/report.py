@@ -27,6 +27,9 @@ from nyc3dgeo.shapes.raster import PosedShape
 
 _N_PHOTOS = 6
 _MOST_ON_THE_MAP = 5000
+# A vehicle less surely placed than this is accused of nothing.
+_LANE_M = 3.5
+_NARROWEST_NUMBERED = 0.025
 _POINTED_OUTLINE = np.array([(2, 0), (1.4, 2), (-2, 2), (-2, -2), (1.4, -2), (2, 0)]) / 4
 _AREAS = {
     "road": "road_surface",
@@ -96,7 +99,8 @@ def _sightings(
             """SELECT s.photo, s.photo_id, x1, y1, x2, type, shape, score, lon, lat, heading_deg,
                       error_m, below_camera_m, ARRAY[ST_X(geom), ST_Y(geom)] AS xy,
                       ARRAY[length_m, width_m, height_m] AS size_m,
-                      CASE WHEN coverage_score < 0.5 THEN 'off_road'
+                      CASE WHEN error_m > %s THEN 'usual'
+                           WHEN coverage_score < 0.5 THEN 'off_road'
                            WHEN orientation_score = 0
                                 AND traffic_deviation(footprint, heading_deg) > 135 THEN 'against'
                            ELSE 'usual' END AS standing
@@ -104,7 +108,7 @@ def _sightings(
                      ORDER BY score DESC LIMIT %s) s
                JOIN (SELECT id, below_camera_m FROM sighting) own USING (id)
                ORDER BY score DESC""",
-            [photo_ids, min_score, _MOST_ON_THE_MAP],
+            [_LANE_M, photo_ids, min_score, _MOST_ON_THE_MAP],
         ).fetchall()
     xy = np.array([row["xy"] for row in rows]).reshape(-1, 2)
     yaws = crs.yaw(xy, [row["heading_deg"] for row in rows])
@@ -183,6 +187,7 @@ def _shown(
         shape, (_, colour) = shape_named(each["shape"]), STANDINGS[each["standing"]]
         shapes.append(PosedShape(shape, position, each["yaw"], each["size_m"], colour))
         each["left"] = round(50 * (each["x1"] + each["x2"]) / camera.lens.width_px, 2)
+        each["has_room"] = each["x2"] - each["x1"] > _NARROWEST_NUMBERED * camera.lens.width_px
         each["top"] = round(max(100 * each["y1"] / camera.lens.height_px, 6), 2)
     time = photo["taken_at"] and photo["taken_at"].astimezone(read_settings(conn).timezone)
     when = f"{time:%Y-%m-%d %H:%M:%S %Z}" if time else ""
