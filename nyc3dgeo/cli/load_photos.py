@@ -45,13 +45,20 @@ def photos(
     ] = None,
     mask: Annotated[
         Path | None,
-        typer.Option(help="A picture that is black over a bonnet or a caption, white elsewhere."),
+        typer.Option(
+            help="A picture that is black over a bonnet or a caption, white elsewhere. Or a folder "
+            "of them, each named as its photos' names start."
+        ),
     ] = None,
     position_accuracy_m: Annotated[
         float | None, typer.Option(help="One sigma, in place of the source's own.")
     ] = None,
     angle_accuracy_deg: Annotated[
         float | None, typer.Option(help="One sigma of the heading, in place of the source's own.")
+    ] = None,
+    tilt_accuracy_deg: Annotated[
+        float | None,
+        typer.Option(help="One sigma of pitch and roll, in place of the source's own."),
     ] = None,
     db: Db = None,
 ) -> None:
@@ -68,4 +75,5 @@ def photos(
         mask=mask,
         position_accuracy_m=position_accuracy_m,
         angle_accuracy_deg=angle_accuracy_deg,
+        tilt_accuracy_deg=tilt_accuracy_deg,
     )

@@ -38,3 +38,4 @@ class PhotoSource(FileSource):
     mask: ScenePath | None = None
     position_accuracy_m: float | None = Field(None, ge=0, allow_inf_nan=False)
     angle_accuracy_deg: float | None = Field(None, ge=0, le=180)
+    tilt_accuracy_deg: float | None = Field(None, ge=0, le=45)

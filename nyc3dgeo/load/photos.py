@@ -1,5 +1,6 @@
 """Photo files: finding them, their size and time, and their pixels."""
 
+import hashlib
 import os
 import unicodedata
 import warnings
@@ -22,6 +23,8 @@ from nyc3dgeo.load.tags import Tags
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".avif", ".heic")
 _QUARTER_TURNS = {6: 1, 3: 2, 8: 3, 5: 1, 7: 1}
 _MIRRORED = (2, 4, 5, 7)
+_UNCOMPRESSED = (".tif", ".tiff", ".bmp")
+_END_BYTES = 65536
 
 # Phones take 200 megapixels, which Pillow would take for a decompression bomb.
 Image.MAX_IMAGE_PIXELS = 300_000_000
@@ -80,13 +83,29 @@ def find_photos(path: Path) -> dict[str, Path]:
 def inspect_photo(path: Path) -> PhotoFile:
     """Decodes no pixels."""
     with opened(path) as image:
-        exif = image.getexif()
-        orientation = exif.get(ExifTags.Base.Orientation, 1)
+        if image.format == "PNG" and b"exif" not in _ends(path).lower():
+            image.info.setdefault("exif", b"")  # or Pillow decodes the pixels to look behind them
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
         turns = _QUARTER_TURNS.get(orientation, 0)
         # Pillow already reports a TIFF's size as displayed.
         width, height = image.size[:: -1 if turns % 2 and image.format != "TIFF" else 1]
         tags, mirrored = Tags.of(image), orientation in _MIRRORED
-    return PhotoFile(path, content_hash(path), width, height, turns, mirrored, tags.time(), tags)
+        digest = photo_hash(path)
+    return PhotoFile(path, digest, width, height, turns, mirrored, tags.time(), tags)
+
+
+def photo_hash(path: Path) -> str:
+    """An edit shows in a compressed file's length or ends, which spares reading all of it."""
+    if path.suffix.lower() in _UNCOMPRESSED:
+        return content_hash(path)
+    return hashlib.sha256(b"%d " % path.stat().st_size + _ends(path)).hexdigest()
+
+
+def _ends(path: Path) -> bytes:
+    with path.open("rb") as file:
+        head = file.read(_END_BYTES)
+        file.seek(max(len(head), file.seek(0, os.SEEK_END) - _END_BYTES))
+        return head + file.read()
 
 
 def read_pixels(path: Path) -> NDArray:
@@ -104,6 +123,10 @@ def opened(path: Path) -> Iterator[Image.Image]:
         with Image.open(path) as image:
             yield image
     except UnidentifiedImageError as error:
+        if path.suffix.lower() == ".heic":
+            raise InputError(
+                f"{path} is HEIC, which cannot be read. Export it as JPEG, with its location."
+            ) from error
         raise InputError(
             f"{path} is corrupt, or not in a known image format. "
             "Copy it again, or convert it to JPEG."

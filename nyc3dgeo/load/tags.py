@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffImagePlugin
 
 # GDAL keeps a photo's EXIF as text in this tag when it converts the photo to TIFF.
 _GDAL_METADATA = 42112
@@ -15,6 +15,21 @@ _GDAL_ITEM = re.compile(r'<Item name="EXIF_(\w+)">([^<]*)<')
 # An attribute or an element, in any namespace. Drones' XMP is often not well-formed XML.
 _XMP_PROPERTY = re.compile(r"""[<\s][\w-]+:(\w+)(?:=["']|>)([^"'<]+)""")
 _DRONE_MAKERS = ("dji", "autel", "parrot", "skydio", "sensefly", "yuneec", "wingtra")
+# Decoding all of a phone's tags takes longer than the rest of loading its photo.
+_EXIF_TAGS = (
+    *("DateTimeOriginal", "SubsecTimeOriginal", "OffsetTimeOriginal", "ExifImageWidth"),
+    *("ExifImageHeight", "FocalLength", "FocalLengthIn35mmFilm", "FocalPlaneXResolution"),
+    "FocalPlaneResolutionUnit",
+)
+_GPS_TAGS = (
+    *("GPSLongitude", "GPSLongitudeRef", "GPSLatitude", "GPSLatitudeRef", "GPSAltitude"),
+    *("GPSAltitudeRef", "GPSImgDirection", "GPSImgDirectionRef", "GPSStatus", "GPSDOP"),
+    "GPSHPositioningError",
+)
+_READ = {
+    ExifTags.IFD.Exif: {name: ExifTags.Base[name].value for name in _EXIF_TAGS},
+    ExifTags.IFD.GPSInfo: {name: ExifTags.GPS[name].value for name in _GPS_TAGS},
+}
 
 
 @dataclass(frozen=True)
@@ -29,15 +44,17 @@ class Tags:
             values[name] = tuple(re.findall(r"\((.*?)\)", text)) or text
         if ExifTags.Base.Make in exif:
             values["Make"] = exif[ExifTags.Base.Make]
-        for folder, names in (
-            (ExifTags.IFD.Exif, ExifTags.TAGS),
-            (ExifTags.IFD.GPSInfo, ExifTags.GPSTAGS),
-        ):
-            values |= {names[tag]: v for tag, v in exif.get_ifd(folder).items() if tag in names}
+        for group, wanted in _READ.items():
+            if isinstance(offset := exif.get(group), int):
+                folder = TiffImagePlugin.ImageFileDirectory_v2(exif.head, group=group)
+                exif.fp.seek(offset)
+                folder.load(exif.fp)
+                values |= {name: folder[tag] for name, tag in wanted.items() if tag in folder}
         return cls(values)
 
     def text(self, name: str) -> str:
         value = self.values.get(name, "")
+        value = value[0] if type(value) is tuple and len(value) == 1 else value
         return (value.decode("latin-1") if type(value) is bytes else str(value)).strip("\0 ")
 
     def numbers(self, name: str) -> list[float]:

@@ -15,6 +15,7 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.cameras import heights
 from nyc3dgeo.load.cameras.heights import EYE_HEIGHT_M, IN_RESERVE, LOWEST_M, OTHER_DATUM, TAKE_OFF
 from nyc3dgeo.progress import say, warn
+from nyc3dgeo.wording import counted
 
 _ROUGH_ELEVATION_M = 1.0
 _MOUNT_TOLERANCE_M = 0.7
@@ -159,10 +160,12 @@ def _report(path: str, above_m: NDArray, height_m: NDArray, notes: NDArray) -> N
         if not note or note.startswith(IN_RESERVE):
             continue
         stood = (
-            f"{count:,} of the cameras of {path} stand {note}: {np.median(height_m[rows]):.1f} m."
+            f"Stood {counted(count, 'camera')} of {path} {note}: "
+            f"{np.median(height_m[rows]).round(2):g} m."
         )
         if note == heights.ROUGH or np.isnan(above_m[rows]).all():
-            say(f"{stood} If you know better, give --height-above-ground-m.")
+            raster = "load an elevation raster or " if note == TAKE_OFF else ""
+            say(f"{stood} To do better, {raster}give --height-above-ground-m.")
         else:
             warn(
                 f"{stood} Their elevations would put them "

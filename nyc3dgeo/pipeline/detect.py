@@ -15,8 +15,7 @@ from nyc3dgeo.detect import DEFAULT_DETECTOR
 from nyc3dgeo.detect.detector import detector_fingerprint, load_detector
 from nyc3dgeo.detect.heads import heads_fingerprint, load_heads
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.files import content_hash
-from nyc3dgeo.load.photos import read_pixels
+from nyc3dgeo.load.photos import photo_hash, read_pixels
 from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint
 from nyc3dgeo.pipeline.given_boxes import GIVEN, given_boxes, needs_detector
 from nyc3dgeo.progress import track
@@ -96,7 +95,7 @@ def _decoding(photos: list[tuple[int, str, str]]) -> Iterator[tuple[int, Future[
 
 def _decode(path: Path, loaded_hash: str) -> NDArray:
     image = read_pixels(path)
-    if content_hash(path) != loaded_hash:
+    if photo_hash(path) != loaded_hash:
         raise InputError(f"{path} has changed since it was loaded. Load the photos again.")
     return image
 

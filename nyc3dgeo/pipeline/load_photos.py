@@ -14,6 +14,7 @@ from nyc3dgeo.load.pose import UNKNOWN_TILT_DEG, Pose
 from nyc3dgeo.pipeline.photo_rows import PhotoRows
 from nyc3dgeo.pipeline.sources import claim_source, crs_for_geometries, set_area
 from nyc3dgeo.progress import say
+from nyc3dgeo.wording import counted
 
 _STRAY_M = 1_000_000
 
@@ -46,8 +47,8 @@ def load_photos(
     rows.finish(source_id)
     if unpitched:
         say(
-            f"The pitch of {unpitched:,} photos is not known. It will be estimated from their "
-            "vehicles, which widens error_m."
+            f"The pitch of {counted(unpitched, 'photo')} is not known. It will be estimated from "
+            "the vehicles in view, which widens error_m."
         )
     return source_id, count, photos.skipped
 

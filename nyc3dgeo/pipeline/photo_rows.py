@@ -18,6 +18,7 @@ from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.load.cameras.posed import PosedPhoto
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.progress import warn
+from nyc3dgeo.wording import counted
 
 _FROM_LENS = ("width_px", "height_px", "focal_x_px", "focal_y_px", "cx_px", "cy_px", "is_fisheye")
 _FROM_POSE = (
@@ -49,14 +50,15 @@ class Clock:
     def report(self) -> None:
         if self.zoneless:
             warn(
-                f"{self.zoneless} photos have a time but no time zone, so their times are left "
-                "out. Set timezone in the scene file, or run `nyc3dgeo init --timezone` and load "
-                "them again."
+                f"Left out the time of {counted(self.zoneless, 'photo')}, which has no time zone. "
+                "Set timezone in the scene file, or run `nyc3dgeo init --timezone` and load the "
+                "photos again."
             )
         if self.unsure:
             warn(
-                f"{len(self.unsure)} photos, such as {self.unsure[0]}, were taken in an hour that "
-                "the clocks repeat or skip. They are read with the offset from before the change."
+                f"The time of {counted(len(self.unsure), 'photo')}, such as {self.unsure[0]}, is "
+                "in an hour that the clocks repeat or skip. It is read with the offset from before "
+                "the change."
             )
 
 

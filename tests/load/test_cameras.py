@@ -147,7 +147,11 @@ def test_a_csv_reads_the_same_as_spreadsheets_save_it(tmp_path, saved):
     [
         (CAMERA_COLUMNS, "a.jpg,40.7484,-73.9857,1.5,0,5,0,400", "probably swapped"),
         (CAMERA_COLUMNS, "a.jpg,-73.9857,40.7484,1.5,north,5,0,400", "line 2: heading_deg is"),
-        (CAMERA_COLUMNS, "a.jpg,-73.9857,40.7484,,0,-60,0,400", "no height, and was taken from above"),
+        (
+            CAMERA_COLUMNS,
+            "a.jpg,-73.9857,40.7484,,0,-60,0,400",
+            "no height, and was taken from above",
+        ),
         (CAMERA_COLUMNS, "a.jpg,-73.9857,40.7484,1.5,0,5,0,26", "looks like millimetres"),
         (CAMERA_COLUMNS, f"{ROW}\n{ROW}", "line 3: a.jpg has a second row"),
         (CAMERA_COLUMNS.replace("pitch_deg", "tilt"), ROW, "no column pitch_deg"),

@@ -38,10 +38,13 @@ def read_cameras(
     """Each pose, by its photo's name as the source spells it, or by a pattern with `*`."""
     require(path)
     found = find_cameras(path)
+    if found is None and (replies := sorted(path.glob("*.json"))):
+        return {k: pose for each in replies for k, pose in read_cameras(each, crs, origin).items()}
     if found is None:
         raise InputError(
             f"{path} holds no COLMAP model (images.txt or images.bin), reconstruction.json, "
-            "bundle.out or KITTI drive. Give the cameras' own file or folder with --cameras."
+            "bundle.out, Mapillary reply or KITTI drive. Give the cameras' own file or folder "
+            "with --cameras."
         )
     if is_drive(found):
         refuse_origin(found, origin)
@@ -52,7 +55,7 @@ def read_cameras(
         with _naming_damage(found):
             content = json.loads(read_text(found))
             if is_reconstruction(content):
-                return read_opensfm(found, content, origin)
+                return read_opensfm(found, content, crs, origin)
             refuse_origin(found, origin)
             return read_mapillary(found, content)
     if found.suffix.lower() == ".out":

@@ -18,6 +18,8 @@ from nyc3dgeo.load.pose import SOLVE_IT, Pose, Unusable
 
 # Bundler's cameras look down -z with y up.
 _TO_OUR_AXES = np.array([1.0, -1.0, -1.0])
+# This many features of a street never all keep to the middle of their photos.
+_MANY_FEATURES, _MIDDLE = 1000, 0.55
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,16 @@ class BundlerOptics:
     focal_px: float
     distortion: tuple[float, ...]
     reach_px: float  # of the feature farthest from the centre, along either axis
+    widest_reach_px: float  # of the whole model; infinite if it has too few features to tell
 
     def camera_of(self, photo: PhotoFile, cam_from_enu: NDArray) -> Camera:
         width, height = photo.width_px, photo.height_px
-        if self.reach_px > max(width, height) / 2 + 1:
+        edge_px = max(width, height) / 2
+        if self.reach_px > edge_px + 1 or self.widest_reach_px < _MIDDLE * edge_px:
             raise InputError(
-                f"{photo.path} is {width}×{height}, smaller than the photo that {self.origin} "
-                "was solved on, whose size Bundler does not record. Use the original photo."
+                f"{photo.path} is {width}×{height}, but the features in {self.origin} span "
+                f"{2 * self.reach_px:.0f} px. Bundler records no size to scale from: use the photo "
+                "at the size that it was solved on."
             )
         if photo.quarter_turns % 2 and not is_upright(cam_from_enu):
             width, height = height, width
@@ -48,10 +53,12 @@ def read_bundle(path: Path) -> tuple[Model, NDArray]:
     lines = [line for line in read_text(path).splitlines() if line.strip() and line[0] != "#"]
     count = int(lines[0].split()[0])
     blocks = np.array(" ".join(lines[1 : 1 + 5 * count]).split(), dtype=float).reshape(count, 5, 3)
-    reach_px = np.zeros(count)
+    reach_px, n_features = np.zeros(count), 0
     for views in lines[3 + 5 * count :: 3]:
         camera, _, x, y = np.array(views.split()[1:], dtype=float).reshape(-1, 4).T
         np.maximum.at(reach_px, camera.astype(int), np.maximum(abs(x), abs(y)))
+        n_features += len(camera)
+    widest_px = reach_px.max() if n_features >= _MANY_FEATURES else np.inf
 
     posed = np.flatnonzero(blocks[:, 0, 0] > 0)
     if not len(posed):
@@ -59,7 +66,7 @@ def read_bundle(path: Path) -> tuple[Model, NDArray]:
     rotations = blocks[posed, 1:4] * _TO_OUR_AXES[:, None]
     centres = centres_of(rotations, blocks[posed, 4] * _TO_OUR_AXES)
     optics = [
-        BundlerOptics(path, focal, distortion_of({"k1": k1, "k2": k2}), reach)
+        BundlerOptics(path, focal, distortion_of({"k1": k1, "k2": k2}), reach, widest_px)
         for (focal, k1, k2), reach in zip(blocks[posed, 0].tolist(), reach_px[posed], strict=True)
     ]
     return Model(path, list(map(str, posed)), [*optics], rotations, centres), blocks[:, 0, 0]

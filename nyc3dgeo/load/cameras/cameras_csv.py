@@ -23,20 +23,26 @@ _REQUIRED = ("lon", "lat", "focal_px")
 _OPTIONAL = (
     *("photo", "heading_deg", "pitch_deg", "roll_deg", "height_above_ground_m", "elevation_m"),
     *("focal_y_px", "cx_px", "cy_px", "width_px", "height_px", *DISTORTION_NAMES, "is_fisheye"),
-    *(
-        "position_accuracy_m",
-        "angle_accuracy_deg",
-        "height_accuracy_m",
-        "tilt_accuracy_deg",
-        "mask",
-    ),
+    *("position_accuracy_m", "angle_accuracy_deg", "height_accuracy_m", "tilt_accuracy_deg"),
+    "mask",
 )
-# These columns may be left out, so one under another name would be replaced by an assumption.
 _SYNONYMS = {
-    ("photo",): ("image", "file", "filename", "name"),
+    "photo": ("filename", "image", "image_name", "file", "name"),
+    "lon": ("longitude", "lng"),
+    "lat": ("latitude",),
+    "focal_px": ("focal_x_px", "focal_length_px"),
+    "position_accuracy_m": ("accuracy_m", "horizontal_accuracy_m", "gps_accuracy_m"),
+    "angle_accuracy_deg": ("heading_accuracy_deg", "accuracy_deg"),
+    "height_accuracy_m": ("vertical_accuracy_m", "elevation_accuracy_m"),
+    "tilt_accuracy_deg": ("pitch_accuracy_deg",),
+}
+# These may have another unit, zero or sign. Ignored, they would be replaced by an assumption.
+_LOOKALIKES = {
     ("heading_deg",): ("yaw", "yaw_deg", "bearing", "azimuth", "direction"),
     ("pitch_deg",): ("tilt", "tilt_deg"),
     ("height_above_ground_m", "elevation_m"): ("alt", "altitude", "altitude_m", "height_m", "z"),
+    ("position_accuracy_m",): ("accuracy", "horizontal_accuracy", "gps_accuracy", "hdop", "dop"),
+    ("angle_accuracy_deg",): ("heading_accuracy", "compass_accuracy"),
 }
 _YES, _NO = ("true", "t", "yes", "1"), ("false", "f", "no", "0", "")
 # About 150° of view. A shorter focal length was typed in millimetres.
@@ -76,7 +82,7 @@ class _TypedOptics:
 
 
 def read_cameras_csv(path: Path) -> dict[str, Pose]:
-    table = read_table(path, _REQUIRED)
+    table = read_table(path, _REQUIRED, _SYNONYMS)
     _refuse_unread_columns(table)
     lon = table.numbers("lon", required=True, low=-180, high=180)
     lat = table.numbers("lat", required=True, low=-90, high=90)
@@ -111,8 +117,8 @@ def read_cameras_csv(path: Path) -> dict[str, Pose]:
 
 def _refuse_unread_columns(table: Table) -> None:
     table.refuse_misspelt(_REQUIRED + _OPTIONAL)
-    for meant, synonyms in _SYNONYMS.items():
-        if not any(map(table.has, meant)) and (found := next(filter(table.has, synonyms), None)):
+    for meant, others in _LOOKALIKES.items():
+        if not any(map(table.has, meant)) and (found := next(filter(table.has, others), None)):
             raise InputError(
                 f"{table.path} has no column {' or '.join(meant)}, and its column {found} is not "
                 "read. Rename it, minding the unit and the sign, or remove it."

@@ -118,10 +118,13 @@ def _at_origin(model: Model, origin: Origin) -> list[Pose]:
         replace(pose, position_accuracy_m=ORIGIN_ACCURACY_M, angle_accuracy_deg=ORIGIN_ACCURACY_DEG)
         for pose in topocentric(turned, origin.lon, origin.lat, origin.elevation_m or 0)
     ]
-    # With no elevation given, z may be a height above the street or an elevation of its own.
+    if origin.elevation_m is not None:
+        return poses
+    # Then z may be counted from a camera or from the street, or be an elevation of its own.
     z_m = model.centres[:, 2]
-    may_be_height = z_m.min() > LOWEST_M and (z_m.max() < HIGHEST_POLE_M or looks_down(rises))
-    if origin.elevation_m is None and may_be_height:
+    if z_m.min() <= LOWEST_M:
+        return [replace(pose, elevation_m=np.nan) for pose in poses]
+    if z_m.max() < HIGHEST_POLE_M or looks_down(rises):
         return [
             replace(p, height_above_ground_m=p.elevation_m, height_note=MODEL_FLOOR) for p in poses
         ]

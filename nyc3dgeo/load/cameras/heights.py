@@ -34,7 +34,7 @@ def looks_down(rises: NDArray | float) -> bool:
 
 
 def with_height(pose: Pose, photo: PhotoFile, source: PhotoSource) -> Pose:
-    """The user's word comes first, then the file's, then what the photo itself shows."""
+    """A height that the file states comes first, then the options, then what the photo shows."""
     if source.elevation_offset_m is not None and not np.isnan(pose.elevation_m):
         pose = replace(pose, elevation_m=pose.elevation_m + source.elevation_offset_m)
     has_height = not np.isnan(pose.height_above_ground_m)

@@ -1,5 +1,6 @@
 """A picture that is black where something hides the street, as in COLMAP and OpenSfM."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from rasterio.features import shapes
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.files import require
-from nyc3dgeo.load.photos import PhotoFile, opened
+from nyc3dgeo.load.photos import PhotoFile, find_photos, opened
 from nyc3dgeo.progress import say
 
 _MOST_GREY = 0.1
@@ -39,6 +40,25 @@ class Masks:
             scale = (photo.width_px / width, photo.height_px / height)
             self._scaled[key] = shapely.transform(area, lambda xy: xy * scale).wkb
         return self._scaled[key]
+
+
+def masks_by_photo(path: Path | None, names: Collection[str]) -> Callable[[str], Path | None]:
+    """A file masks every photo. In a folder, front.png masks those whose names start with front."""
+    if path is None or path.is_file():
+        return lambda name: path
+    masks = {name.rpartition(".")[0].casefold(): file for name, file in find_photos(path).items()}
+    for start, file in masks.items():
+        if not any(name.casefold().startswith(start) for name in names):
+            raise InputError(
+                f"The mask {file} fits no photo. Name it as its photos' folder, or as the start "
+                f"of their names, such as {next(iter(names))}."
+            )
+
+    def mask_of(name: str) -> Path | None:
+        fitting = filter(name.casefold().startswith, masks)
+        return masks.get(max(fitting, key=len, default=""))
+
+    return mask_of
 
 
 def _read_mask(path: Path) -> tuple[shapely.Geometry, tuple[int, int]]:

@@ -18,7 +18,7 @@ from nyc3dgeo.load.pose import SOLVE_IT, Pose
 from nyc3dgeo.load.tags import Tags
 
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
-_MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0, 4: 1.0}
+_MM_PER_RESOLUTION_UNIT = {"": 25.4, "2": 25.4, "3": 10.0, "4": 1.0}
 _MAGNETIC_MODEL_YEARS = (2010, 2025)
 _RTK_FIXED = 50
 _GIMBAL_HEADING_DEG = 3.0
@@ -91,7 +91,9 @@ def _fix_accuracy_m(tags: Tags) -> tuple[float, float]:
     claimed = tags.number("GPSHPositioningError")
     if claimed > 0:
         return max(claimed, _BEST_GPS_M), known.GPS_HEIGHT_ACCURACY_M
-    return float(np.fmax(tags.number("GPSDOP"), known.GPS_ACCURACY_M)), known.GPS_HEIGHT_ACCURACY_M
+    dilution = tags.number("GPSDOP")
+    across_m = dilution if dilution > known.GPS_ACCURACY_M else known.GPS_ACCURACY_M
+    return across_m, known.GPS_HEIGHT_ACCURACY_M
 
 
 def _gimbal(photo: PhotoFile) -> tuple[float, float, float]:
@@ -165,7 +167,7 @@ def _focal_px(photo: PhotoFile) -> float:
         )
     if (equivalent_mm := tags.number("FocalLengthIn35mmFilm")) > 0:
         return equivalent_mm * diagonal_px / _FULL_FRAME_DIAGONAL_MM
-    unit_mm = _MM_PER_RESOLUTION_UNIT.get(tags.values.get("FocalPlaneResolutionUnit", 2), math.nan)
+    unit_mm = _MM_PER_RESOLUTION_UNIT.get(tags.text("FocalPlaneResolutionUnit"), math.nan)
     focal_px = tags.number("FocalLength") * tags.number("FocalPlaneXResolution") / unit_mm
     if is_sized and focal_px > 0:
         return focal_px * diagonal_px / math.hypot(width, height)

@@ -27,12 +27,14 @@ def is_reconstruction(content: Any) -> bool:
     return isinstance(first, dict) and "shots" in first
 
 
-def read_opensfm(path: Path, content: Any, origin: Origin | None) -> dict[str, Pose]:
+def read_opensfm(
+    path: Path, content: Any, crs: str | None, origin: Origin | None
+) -> dict[str, Pose]:
     poses: dict[str, Pose] = {}
     # The largest part comes first, and keeps a photo that two of them share.
     for part in content if isinstance(content, list) else [content]:
         if part["shots"]:
-            poses = _read_part(path, part, origin) | poses
+            poses = _read_part(path, part, crs, origin) | poses
     if not poses:
         raise ValueError("it has no shots")
     return poses
@@ -49,7 +51,9 @@ def optics_of(path: Path, camera: dict[str, Any]) -> Optics:
     return SolvedOptics(path, normalised_lens(size_px, camera, kind))
 
 
-def _read_part(path: Path, part: dict[str, Any], origin: Origin | None) -> dict[str, Pose]:
+def _read_part(
+    path: Path, part: dict[str, Any], crs: str | None, origin: Origin | None
+) -> dict[str, Pose]:
     shots = list(part["shots"].values())
     optics = {key: optics_of(path, camera) for key, camera in part["cameras"].items()}
     rotations = Rotation.from_rotvec([shot["rotation"] for shot in shots]).as_matrix()
@@ -60,7 +64,7 @@ def _read_part(path: Path, part: dict[str, Any], origin: Origin | None) -> dict[
     reference = part.get("reference_lla", {})
     lon, lat, altitude = (reference.get(key, 0) for key in ("longitude", "latitude", "altitude"))
     if lon == lat == 0:
-        poses = geo.georeference(model, None, origin)
+        poses = geo.georeference(model, crs, origin)
     else:
         geo.refuse_origin(path, origin)
         accuracies = _accuracies(model, shots)

@@ -1,7 +1,6 @@
 """Reads a folder's photos with their cameras, some at a time."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +9,7 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.camera import Camera
 from nyc3dgeo.load.cameras.heights import with_height
 from nyc3dgeo.load.cameras.lookup import cameras_nearby, pose_lookup
-from nyc3dgeo.load.cameras.mask import Masks
+from nyc3dgeo.load.cameras.mask import Masks, masks_by_photo
 from nyc3dgeo.load.photo_source import PhotoSource
 from nyc3dgeo.load.photos import PhotoFile, find_photos, inspect_photo
 from nyc3dgeo.load.pose import Pose
@@ -40,31 +39,29 @@ class PosedPhotos:
         self._source, self._masks = source, Masks()
         self._files = find_photos(source.path)
         self._pose_of = pose_lookup(source, self._files, poses)
+        self._mask_of = masks_by_photo(source.mask, self._files)
         self._telling: str | None = None
         self._first_of: dict[Pose, tuple[Path, tuple[int, int], float]] = {}
 
     def __iter__(self) -> Iterator[list[PosedPhoto]]:
         names = list(self._files)
-        with ThreadPoolExecutor(4) as pool:
-            for start in track(range(0, len(names), _PHOTOS_AT_ONCE), "Reading photos"):
-                some = names[start : start + _PHOTOS_AT_ONCE]
-                files = pool.map(_inspected, [self._files[name] for name in some])
-                if posed := list(filter(None, map(self._posed, some, files))):
-                    yield posed
+        for start in track(range(0, len(names), _PHOTOS_AT_ONCE), "Reading photos"):
+            if posed := list(
+                filter(None, map(self._posed, names[start : start + _PHOTOS_AT_ONCE]))
+            ):
+                yield posed
         if len(self.skipped) == len(names):
             raise InputError(
                 f"No photo in {self._source.path} can be used. "
                 f"{self._telling or self.skipped[0]}{cameras_nearby(self._source)}"
             )
 
-    def _posed(self, name: str, file: PhotoFile | str) -> PosedPhoto | None:
-        if isinstance(file, str):
-            self.skipped.append(file)
-            return None
+    def _posed(self, name: str) -> PosedPhoto | None:
         given = None
         try:
+            file = inspect_photo(self._files[name])
             given = self._pose_of(name, file)
-            mask = given.mask or self._source.mask
+            mask = given.mask or self._mask_of(name)
             if mask and mask.name == file.path.name and mask.resolve() == file.path.resolve():
                 raise InputError(f"{file.path} is the mask.")
             camera = given.optics.camera_of(file, given.cam_from_enu)
@@ -76,7 +73,7 @@ class PosedPhotos:
             return None
         if self._source.cameras:
             self._refuse_mixed_sizes(given, file, camera)
-        for option in ("position_accuracy_m", "angle_accuracy_deg"):
+        for option in ("position_accuracy_m", "angle_accuracy_deg", "tilt_accuracy_deg"):
             if (accuracy := getattr(self._source, option)) is not None:
                 pose = replace(pose, **{option: accuracy})
         return PosedPhoto(name, file, pose, camera, self._masks.wkb(mask, file) if mask else None)
@@ -93,10 +90,3 @@ class PosedPhotos:
                 f"{self._source.cameras}. In a cameras CSV, add width_px and height_px: the size "
                 "that focal_px is for."
             )
-
-
-def _inspected(path: Path) -> PhotoFile | str:
-    try:
-        return inspect_photo(path)
-    except InputError as error:
-        return str(error)
