@@ -10,7 +10,7 @@ from pydantic import BeforeValidator
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.files import read_text, require
-from nyc3dgeo.load.map_source import ElevationSource, OsmSource, VectorSource
+from nyc3dgeo.load.maps.options import ElevationSource, OsmSource, VectorSource
 from nyc3dgeo.load.photo_source import PhotoSource
 from nyc3dgeo.load.source import BoxSource, FileSource, Options, ReleaseSource
 

@@ -16,13 +16,13 @@ from nyc3dgeo.db.bulk import copy_columns, to_ewkb
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import MapCRS
-from nyc3dgeo.load import surfaces
-from nyc3dgeo.load.bbox import outline_in
-from nyc3dgeo.load.centerline import read_centerline
-from nyc3dgeo.load.features import Layer, keep_dimension
 from nyc3dgeo.load.files import dataset_hash
-from nyc3dgeo.load.map_source import ElevationSource, MapSource
-from nyc3dgeo.load.osm import read_osm
+from nyc3dgeo.load.maps import surfaces
+from nyc3dgeo.load.maps.bbox import outline_in
+from nyc3dgeo.load.maps.centerline import read_centerline
+from nyc3dgeo.load.maps.features import Layer, keep_dimension
+from nyc3dgeo.load.maps.options import ElevationSource, MapSource
+from nyc3dgeo.load.maps.osm import read_osm
 from nyc3dgeo.load.source import FileSource
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.pipeline.sources import (
@@ -133,7 +133,7 @@ def _on_map(layer: Layer, crs: MapCRS, source: MapSource, *, are_streets: bool) 
 
 def _write_elevation(conn: psycopg.Connection, source_id: int, source: ElevationSource) -> None:
     # Imported here, since SciPy and laspy would slow the start of every other command.
-    from nyc3dgeo.load.elevation import read_elevation
+    from nyc3dgeo.load.maps.elevation import read_elevation
 
     hulls = []
     for tiles in read_elevation(source, partial(crs_for_places, conn, source.path)):

@@ -13,10 +13,10 @@ import shapely
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import LONLAT, US_FOOT_M
-from nyc3dgeo.load.bbox import nothing_within
-from nyc3dgeo.load.datasets import OSM_SUFFIXES, VECTOR_SUFFIXES, datasets_in
-from nyc3dgeo.load.features import BATCH, Layer
-from nyc3dgeo.load.map_source import OsmSource
+from nyc3dgeo.load.maps.bbox import nothing_within
+from nyc3dgeo.load.maps.datasets import OSM_SUFFIXES, VECTOR_SUFFIXES, datasets_in
+from nyc3dgeo.load.maps.features import BATCH, Layer
+from nyc3dgeo.load.maps.options import OsmSource
 
 # The usual lanes in each direction, for a way that does not say.
 _LANES = {

@@ -13,11 +13,11 @@ from pyproj.exceptions import CRSError
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import US_FOOT_M, MapCRS, height_unit_m
-from nyc3dgeo.load.bbox import nothing_within, outline_in
 from nyc3dgeo.load.crs import file_crs, parse_unit_m
-from nyc3dgeo.load.datasets import Dataset
-from nyc3dgeo.load.map_source import ElevationSource
-from nyc3dgeo.load.raster import MapFor
+from nyc3dgeo.load.maps.bbox import nothing_within, outline_in
+from nyc3dgeo.load.maps.datasets import Dataset
+from nyc3dgeo.load.maps.options import ElevationSource
+from nyc3dgeo.load.maps.raster import MapFor
 
 CELL_M = 1.0
 _CHUNK = 1_000_000

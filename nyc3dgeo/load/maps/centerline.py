@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import US_FOOT_M
-from nyc3dgeo.load.features import Features, Layer
-from nyc3dgeo.load.map_source import VectorSource
-from nyc3dgeo.load.planimetrics import CENTERLINE
-from nyc3dgeo.load.vector import read_features
+from nyc3dgeo.load.maps.features import Features, Layer
+from nyc3dgeo.load.maps.options import VectorSource
+from nyc3dgeo.load.maps.planimetrics import CENTERLINE
+from nyc3dgeo.load.maps.vector import read_features
 from nyc3dgeo.progress import warn
 
 _DIRECTION = ("trafdir", "traffic_direction")

@@ -16,11 +16,11 @@ from rasterio.windows import Window
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import MapCRS, height_unit_m
-from nyc3dgeo.load.bbox import nothing_within, outline_in
 from nyc3dgeo.load.crs import check_true_to_name, file_crs, parse_unit_m
-from nyc3dgeo.load.datasets import Dataset
-from nyc3dgeo.load.map_source import ElevationSource
-from nyc3dgeo.load.tiles import Grid, Tiles
+from nyc3dgeo.load.maps.bbox import nothing_within, outline_in
+from nyc3dgeo.load.maps.datasets import Dataset
+from nyc3dgeo.load.maps.options import ElevationSource
+from nyc3dgeo.load.maps.tiles import Grid, Tiles
 
 # The database's CRS, given the first places that a file holds and their own CRS.
 MapFor = Callable[[NDArray, CRS], MapCRS]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from nyc3dgeo.geometry.crs import US_FOOT_M
-from nyc3dgeo.load.features import Layer
-from nyc3dgeo.load.map_source import VectorSource
-from nyc3dgeo.load.planimetrics import (
+from nyc3dgeo.load.maps.features import Layer
+from nyc3dgeo.load.maps.options import VectorSource
+from nyc3dgeo.load.maps.planimetrics import (
     BUILDINGS,
     CODE,
     MEDIAN,
@@ -16,7 +16,7 @@ from nyc3dgeo.load.planimetrics import (
     SIDEWALK,
     SUB_CODE,
 )
-from nyc3dgeo.load.vector import read_features
+from nyc3dgeo.load.maps.vector import read_features
 
 _INTERSECTION = 350010
 _PAINTED_MEDIAN = 360010

@@ -11,20 +11,20 @@ from scipy.spatial import KDTree
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import MapCRS
-from nyc3dgeo.load import lidar
-from nyc3dgeo.load.bbox import outline_in
-from nyc3dgeo.load.datasets import (
+from nyc3dgeo.load.maps import lidar
+from nyc3dgeo.load.maps.bbox import outline_in
+from nyc3dgeo.load.maps.datasets import (
     CLOUD_SUFFIXES,
     RASTER_SUFFIXES,
     VECTOR_SUFFIXES,
     Dataset,
     datasets_in,
 )
-from nyc3dgeo.load.map_source import Bounds, ElevationSource
-from nyc3dgeo.load.raster import MapFor, read_raster
-from nyc3dgeo.load.spot_heights import read_spot_heights
-from nyc3dgeo.load.terrain import bare_ground, triangulated_tiles
-from nyc3dgeo.load.tiles import Tiles
+from nyc3dgeo.load.maps.options import Bounds, ElevationSource
+from nyc3dgeo.load.maps.raster import MapFor, read_raster
+from nyc3dgeo.load.maps.spot_heights import read_spot_heights
+from nyc3dgeo.load.maps.terrain import bare_ground, triangulated_tiles
+from nyc3dgeo.load.maps.tiles import Tiles
 from nyc3dgeo.progress import say
 
 # How far from the nearest point the ground is still known: under a bus, and across a block.

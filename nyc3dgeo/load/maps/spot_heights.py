@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import US_FOOT_M, MapCRS, height_unit_m, in_new_york, reproject
 from nyc3dgeo.load.crs import parse_unit_m
-from nyc3dgeo.load.features import Features
-from nyc3dgeo.load.map_source import ElevationSource
-from nyc3dgeo.load.planimetrics import CODE, SPOT_HEIGHTS, SUB_CODE
-from nyc3dgeo.load.raster import MapFor
-from nyc3dgeo.load.tiles import HIGHEST_M, LOWEST_M
-from nyc3dgeo.load.vector import read_features
+from nyc3dgeo.load.maps.features import Features
+from nyc3dgeo.load.maps.options import ElevationSource
+from nyc3dgeo.load.maps.planimetrics import CODE, SPOT_HEIGHTS, SUB_CODE
+from nyc3dgeo.load.maps.raster import MapFor
+from nyc3dgeo.load.maps.tiles import HIGHEST_M, LOWEST_M
+from nyc3dgeo.load.maps.vector import read_features
 from nyc3dgeo.progress import say
 
 _METRES = ("elevation_m", "elev_m", "z_m", "height_m")

@@ -8,7 +8,7 @@ from pyproj import CRS
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import LONLAT, reproject
-from nyc3dgeo.load.map_source import Bounds, MapSource
+from nyc3dgeo.load.maps.options import Bounds, MapSource
 
 
 def outline_in(bbox: Bounds, crs: CRS) -> shapely.Polygon:

@@ -8,8 +8,8 @@ from scipy import ndimage
 from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import KDTree, QhullError
 
-from nyc3dgeo.load.map_source import Bounds
-from nyc3dgeo.load.tiles import Grid, Tiles
+from nyc3dgeo.load.maps.options import Bounds
+from nyc3dgeo.load.maps.tiles import Grid, Tiles
 
 # Whatever stands out of a square of this half-width by more than a curb and a slope is an object.
 _OBJECT_RADII_M = (1, 2, 4, 8, 16, 32)

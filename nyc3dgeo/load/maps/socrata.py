@@ -19,8 +19,8 @@ import shapely
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.crs import file_crs
-from nyc3dgeo.load.datasets import Dataset
-from nyc3dgeo.load.features import BATCH, Features
+from nyc3dgeo.load.maps.datasets import Dataset
+from nyc3dgeo.load.maps.features import BATCH, Features
 from nyc3dgeo.load.table import column_key
 
 GEOMETRY_COLUMNS = ("the_geom", "geometry", "geom", "wkt", "shape", "multipolygon", "point")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pyproj import CRS
 
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.datasets import Dataset
+from nyc3dgeo.load.maps.datasets import Dataset
 from nyc3dgeo.load.table import column_key
 
 BATCH = 10_000

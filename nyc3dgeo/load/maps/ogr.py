@@ -14,12 +14,12 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import LONLAT
-from nyc3dgeo.load.bbox import outline_in
 from nyc3dgeo.load.crs import file_crs
-from nyc3dgeo.load.datasets import TEXT_SUFFIXES, Dataset
-from nyc3dgeo.load.features import BATCH, Features
-from nyc3dgeo.load.map_source import Bounds
-from nyc3dgeo.load.socrata import GEOMETRY_COLUMNS
+from nyc3dgeo.load.maps.bbox import outline_in
+from nyc3dgeo.load.maps.datasets import TEXT_SUFFIXES, Dataset
+from nyc3dgeo.load.maps.features import BATCH, Features
+from nyc3dgeo.load.maps.options import Bounds
+from nyc3dgeo.load.maps.socrata import GEOMETRY_COLUMNS
 
 _CSV_OPTIONS = {
     "GEOM_POSSIBLE_NAMES": ",".join((*GEOMETRY_COLUMNS, "the geom")),

@@ -7,13 +7,13 @@ import numpy as np
 import shapely
 
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.bbox import nothing_within, outline_in
-from nyc3dgeo.load.datasets import TEXT_SUFFIXES, VECTOR_SUFFIXES, Dataset, datasets_in
-from nyc3dgeo.load.features import Features, keep_dimension
-from nyc3dgeo.load.map_source import Bounds, VectorSource
-from nyc3dgeo.load.ogr import list_layers, read_ogr
-from nyc3dgeo.load.planimetrics import BUILDINGS, CODE, ROOF_HEIGHT, THEME_BY_CODE, Theme
-from nyc3dgeo.load.socrata import is_socrata, read_socrata
+from nyc3dgeo.load.maps.bbox import nothing_within, outline_in
+from nyc3dgeo.load.maps.datasets import TEXT_SUFFIXES, VECTOR_SUFFIXES, Dataset, datasets_in
+from nyc3dgeo.load.maps.features import Features, keep_dimension
+from nyc3dgeo.load.maps.ogr import list_layers, read_ogr
+from nyc3dgeo.load.maps.options import Bounds, VectorSource
+from nyc3dgeo.load.maps.planimetrics import BUILDINGS, CODE, ROOF_HEIGHT, THEME_BY_CODE, Theme
+from nyc3dgeo.load.maps.socrata import is_socrata, read_socrata
 from nyc3dgeo.load.table import column_key
 from nyc3dgeo.progress import warn
 

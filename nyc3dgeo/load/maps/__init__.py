@@ -1,0 +1,1 @@
+"""Readers of map layers and elevation."""
