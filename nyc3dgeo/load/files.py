@@ -16,8 +16,9 @@ def require(path: Path, named_in: Path | None = None) -> None:
 
 def read_text(path: Path) -> str:
     require(path)
+    # A sample of one byte turns off the guess at language, which can prefer cp1252 to valid UTF-8.
     decoded = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
+        path, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
     ).best()
     if decoded is None:
         raise InputError(f"{path} is not text. Save it as UTF-8 text.")

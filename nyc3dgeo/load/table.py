@@ -3,6 +3,7 @@
 import csv
 import difflib
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,12 +19,15 @@ from nyc3dgeo.load.files import read_text
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 # 1,234 is a thousand and more in New York, and little over one in Berlin.
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER_BY_DECIMAL_MARK = {
     mark: re.compile(
-        rf"[+-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?"
+        rf"[+-]?(?=[{mark}]?\d)"
+        rf"(\d*|[1-9]\d{{0,2}}(?P<group>[{group} '’])\d{{3}}((?P=group)\d{{3}})*)"
+        rf"([{mark}]\d*)?(e[+-]?\d+)?"
     )
     for mark, group in (".,", ",.")
 }
@@ -39,6 +43,7 @@ def column_key(name: str) -> str:
 @dataclass
 class Table:
     path: Path
+    delimiter: str
     header: list[str]
     rows: list[list[str]]
     lines: list[int]  # where each row stands in the file
@@ -76,11 +81,7 @@ class Table:
         values = np.full(len(self), np.nan)
         for row, cell in enumerate(self.text(column)):
             if cell.lower() not in _BLANKS:
-                values[row] = self._number(row, column, cell)
-                if not low <= values[row] <= high:
-                    raise self.error(
-                        row, f"{column} is {cell}. Give a value from {low:g} to {high:g}."
-                    )
+                values[row] = self._number(row, column, cell, low, high)
             elif required:
                 raise self.error(row, f"{column} is empty. Fill it in, or remove the row.")
         return values
@@ -88,22 +89,34 @@ class Table:
     def error(self, row: int | np.integer, problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
 
-    def _number(self, row: int, column: str, cell: str) -> float:
+    def _number(self, row: int, column: str, cell: str, low: float, high: float) -> float:
         spelled = _plain_spelling(cell)
-        marks = [m for m, pattern in _NUMBER_BY_DECIMAL_MARK.items() if pattern.fullmatch(spelled)]
+        if column.endswith(("_m", "_px", "_deg")):
+            spelled = spelled.removesuffix(column.rpartition("_")[2]).rstrip()
+        by_mark = {
+            mark: float(re.sub(rf"[^\de+\-{mark}]", "", spelled).replace(",", "."))
+            for mark, pattern in _NUMBER_BY_DECIMAL_MARK.items()
+            if pattern.fullmatch(spelled)
+        }
         if _AMBIGUOUS.fullmatch(spelled):
-            marks = list(self._decimal_marks or ({"."} if "." in spelled else marks))
-            if len(marks) > 1:
-                raise self.error(
-                    row,
-                    f"{column} is {cell}, which may be a decimal or count thousands. "
-                    "Write the file's numbers with decimal points and no thousands separators.",
-                )
-        if marks:
-            digits = re.sub(rf"[^\de+\-{marks[0]}]", "", spelled).replace(",", ".")
-            if np.isfinite(value := float(digits)):
-                return value
-        raise self.error(row, f"{column} is {cell!r}, which is not a number. Correct the cell.")
+            # Where thousands are marked with points, commas are decimal and do not part cells.
+            is_plain = "." in spelled and self.delimiter == ","
+            marks = self._decimal_marks or ({"."} if is_plain else {".", ","})
+            by_mark = {mark: by_mark[mark] for mark in marks}
+        values = set(filter(math.isfinite, by_mark.values()))
+        possible = [value for value in values if low <= value <= high]
+        if len(possible) == 1:
+            return possible[0]
+        if possible:
+            problem = (
+                f"{cell}, which may be a decimal or count thousands. "
+                "Remove the thousands separator, or add a 0 if it is a decimal."
+            )
+        elif values:
+            problem = f"{cell}. Give a value from {low:g} to {high:g}."
+        else:
+            problem = f"{cell!r}, which is not a number. Correct the cell."
+        raise self.error(row, f"{column} is {problem}")
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
@@ -123,10 +136,12 @@ def read_table(path: Path, required: Sequence[str], synonyms: Synonyms | None = 
 
     A column that is absent is taken from the first of its `synonyms` that is there.
     """
-    text = read_text(path)
+    if path.suffix.lower() in _WORKBOOKS:
+        raise InputError(f"{path} is a workbook. Save its sheet as CSV.")
+    text = read_text(path).replace("\0", "")
     try:
         delimiter, header_line, header = _find_header(path, text, required, synonyms or {})
-        table = Table(path, _renamed(header, synonyms or {}), [], [])
+        table = Table(path, delimiter, _renamed(header, synonyms or {}), [], [])
         for line, cells in _records(text, delimiter):
             if line > header_line and cells != header and not _is_comment(cells):
                 table.rows.append(cells)
@@ -181,8 +196,8 @@ def _records(text: str, delimiter: str) -> Iterable[tuple[int, list[str]]]:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("#") and not any(cells[1:])
+    return cells[0].startswith(("#", "```")) and not any(cells[1:])
 
 
 def _plain_spelling(cell: str) -> str:
-    return re.sub(r"\s", " ", cell.lower().replace("−", "-")).removesuffix("°")
+    return unicodedata.normalize("NFKC", cell).lower().replace("−", "-").removesuffix("°")
