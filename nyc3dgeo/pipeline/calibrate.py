@@ -23,6 +23,8 @@ from nyc3dgeo.register.terrain import terrain_of
 
 _FARTHEST_M = 5000
 _LOWEST_CAMERA_M = 0.05
+# Points taken as level tilt the camera by their street's slope, which is about this.
+_USUAL_SLOPE_DEG = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +121,11 @@ def _columns(
     lon, lat = crs.to_lonlat(camera.position[:2])
     cam_from_enu = camera.cam_from_world @ crs.world_from_enu(camera.position[None, :2])[0]
     angles = ("heading_deg", "pitch_deg", "roll_deg")
+    accuracies = solution.accuracies
+    if not has_datum:
+        accuracies["tilt_accuracy_deg"] = np.hypot(
+            accuracies["tilt_accuracy_deg"], _USUAL_SLOPE_DEG
+        )
     return {
         "lon": lon,
         "lat": lat,
@@ -133,5 +140,5 @@ def _columns(
         "k2": lens.distortion[1],
         "width_px": lens.width_px,
         "height_px": lens.height_px,
-        **solution.accuracies,
+        **accuracies,
     }
