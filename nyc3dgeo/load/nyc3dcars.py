@@ -107,7 +107,8 @@ def _poses(photos: Table, shifts: NDArray) -> list[Pose]:
     to_earth = Transformer.from_crs(4979, 4978, always_xy=True)
     stated = np.transpose(to_earth.transform(*_places(photos).T.tolist()))
     centres = np.where(np.isfinite(stated), stated, centres_of(rotations, numbers[:, 9:])) + shifts
-    lon, lat, ellipsoid_m = to_earth.transform(*centres.T.tolist(), direction="INVERSE")
+    x, y, z = centres.T.tolist()
+    lon, lat, ellipsoid_m = to_earth.transform(x, y, z, direction="INVERSE")
     cam_from_enu = _TO_OUR_AXES @ rotations @ enu_from_geocentric(lon, lat).mT
 
     width, height, focal = (

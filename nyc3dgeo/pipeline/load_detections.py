@@ -29,6 +29,8 @@ def load_detections(conn: psycopg.Connection, source: BoxSource) -> tuple[int, i
         (rows.score < 0) | (rows.score > 1),
         "the score is not a probability. Give a value from 0 to 1.",
     )
+    if rows.score.notna().any():
+        refuse(rows, rows.score.isna(), "the score is missing. Give every box one, or none.")
     rows[BOX] = rows[BOX].to_numpy().clip(0, np.tile(rows[["width_px", "height_px"]], 2))
     rows = rows[(rows.x2 - rows.x1 >= 1) & (rows.y2 - rows.y1 >= 1)].fillna({"score": 1.0})
 

@@ -16,7 +16,9 @@ def load_nyc3dcars(conn: psycopg.Connection, source: ReleaseSource) -> Loaded:
     tables = tables_folder(source.path)
     release = read_release(tables)
     beside = tables.resolve().parent if tables.resolve().name == FOLDER else tables
-    photos = PhotoSource(path=source.photos or beside, cameras=tables / "photos.csv")
+    photos = PhotoSource.model_validate(
+        {"path": source.photos or beside, "cameras": tables / "photos.csv"}
+    )
     source_id, count, skipped = load_photos(conn, photos, release.poses)
     labels = None
     if _store_splits(conn, source_id, release.splits):

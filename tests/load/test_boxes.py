@@ -7,7 +7,7 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.pipeline import detect
 from nyc3dgeo.pipeline.evaluate import labelled_photos
 from nyc3dgeo.pipeline.load_detections import unload_detections
-from tests.street import ORIGIN, load, load_photos, one
+from tests.street import ORIGIN, load, load_photos, one, write_cameras
 
 # In photos of 400 by 300: a car and a person in 0001.jpg, a bus in 0002.jpg, nothing in 0003.jpg.
 EXPECTED = [
@@ -58,7 +58,7 @@ def give(conn, tmp_path):
 
     def write_and_load(kind, files, **options):
         for name, content in files.items():
-            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(
                 content if isinstance(content, str) else json.dumps(content)
             )
@@ -89,6 +89,10 @@ def given(conn):
         (yolo(2, 0, 5), {"classes": "coco80"}),
         (yolo(0, 1, 2) | {"in/classes.txt": "car\nperson\nbus\n"}, {}),
         (yolo(1, 2, 0) | {"data.yaml": "names: [bus, car, person]"}, {}),
+        (
+            {n.replace("in/", "in/labels/"): t for n, t in yolo(2, 0, 5).items()},
+            {"classes": "coco80"},
+        ),
         (yolo(4, 1, 0), {"classes": "4=car, 0=bus"}),
         (
             {
@@ -119,6 +123,7 @@ def test_bare_numbers_are_cocos_when_its_car_is_the_commonest(conn, give):
         ({"a.json": results(2, 4)}, "--images"),
         ({"a.json": [{"image_id": 1, "bbox": [1, 2]}]}, "not COCO JSON .annotations.0.bbox"),
         ({"a.json": "{"}, "not COCO JSON"),
+        ({"a.csv": CSV.replace("0.9", "")}, "line 2: the score is missing"),
         ({"a.csv": CSV.replace("0.9", "90")}, "line 2: the score is not a probability"),
         ({"a.csv": CSV.replace("40,150,120", "440,150,520")}, "line 2: the box lies outside"),
         ({"a.csv": CSV.replace("car", "pkw").replace("bus", "lkw")}, "no class known as a vehicle"),
@@ -148,6 +153,16 @@ def test_given_boxes_stand_in_for_the_detector_and_rerun_where_they_change(conn,
 
     assert unload_detections(conn, [tmp_path / "a.csv"]) == 3
     assert one(conn, "SELECT count(*) FROM detection") == 0
+
+
+def test_a_data_sets_top_folder_finds_its_photos(conn, shared_data, tmp_path):
+    folder = shared_data / "cameras" / "nyc-dot"
+    load(conn, "photos", folder, cameras=write_cameras(tmp_path / "cameras.csv", ["*"]))
+
+    loaded = load(conn, "labels", folder, classes="ups=truck")
+
+    assert loaded.count == 224 + 29 + 28 + 15 + 6  # car, police, truck, bus, ups
+    assert len(labelled_photos(conn)) == 62
 
 
 def test_two_files_share_out_a_folder_unless_they_overlap(conn, give):

@@ -6,7 +6,7 @@ import numpy as np
 import yaml
 
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.boxes.model import BOX, FRACTIONS, IN_CAMERA, SIZE, Boxes, Frame, name_within
+from nyc3dgeo.load.boxes.model import BOX, FRACTIONS, IN_CAMERA, SIZE, Boxes, Frame, names_within
 from nyc3dgeo.load.files import read_text
 
 CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
@@ -37,9 +37,7 @@ def read_lines(folder: Path, files: list[Path]) -> Boxes:
                 )
             box = _yolo(origin, values) if is_yolo else _kitti(values, offset_m)
             rows.append({"frame": len(frames), "origin": origin, "class": name, **box})
-        name = name_within(folder, file)
-        names = (name, name.replace("labels/", "images/"))
-        frames.append(Frame(names, FRACTIONS if is_yolo else None))
+        frames.append(Frame(names_within(folder, file), FRACTIONS if is_yolo else None))
     return Boxes.of(frames, rows, _names_near(folder))
 
 

@@ -16,6 +16,8 @@ IN_CAMERA = ["right_m", "down_m", "forward_m"]
 LABEL_NUMBERS = [*BOX, "occlusion", "truncated", "elevation_m", "heading_deg", *SIZE, "range_m"]
 FRACTIONS = (1.0, 1.0)
 
+# Data sets keep boxes and photos in folders side by side.
+_PHOTO_FOLDERS = {"labels": "images", "annotations": "images", "Annotations": "JPEGImages"}
 _NUMBERS = [*LABEL_NUMBERS, *LONLAT, *IN_CAMERA, "rotation_y", "score", "azimuth_deg"]
 
 
@@ -60,6 +62,16 @@ def refuse(rows: pd.DataFrame, is_faulty: pd.Series, problem: str) -> None:
         raise InputError(f"{rows.origin[is_faulty].iloc[0]}: {problem}")
 
 
-def name_within(folder: Path, file: Path) -> str:
-    """The photo that a file of one photo's boxes is named for, without a suffix."""
-    return file.relative_to(folder).with_suffix("").as_posix()
+def names_within(folder: Path, file: Path) -> tuple[str, ...]:
+    """What the photo of a file of boxes may be called, without a suffix.
+
+    >>> names_within(Path("set"), Path("set/labels/val/7.txt"))
+    ('labels/val/7', 'images/val/7', 'val/7')
+    """
+    name = file.relative_to(folder).with_suffix("").as_posix()
+    twins = [
+        name.replace(f"{of_boxes}/", of_photos)
+        for of_boxes, twin in _PHOTO_FOLDERS.items()
+        for of_photos in (f"{twin}/", "")
+    ]
+    return tuple(dict.fromkeys([name, *twins]))

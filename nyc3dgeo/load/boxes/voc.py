@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.boxes.model import BOX, Boxes, Frame, name_within
+from nyc3dgeo.load.boxes.model import BOX, Boxes, Frame, names_within
 from nyc3dgeo.load.files import read_text
 
 _CORNERS = dict(zip(BOX, ("xmin", "ymin", "xmax", "ymax"), strict=True))
@@ -17,7 +17,7 @@ def read_voc(folder: Path, files: list[Path]) -> Boxes:
     rows: list[dict[str, object]] = []
     for file in files:
         try:
-            frame, objects = _read(file, name_within(folder, file))
+            frame, objects = _read(file, names_within(folder, file))
         except (ElementTree.ParseError, ValueError) as error:
             raise InputError(
                 f"{file} is not a Pascal VOC annotation ({error}). Export it again, or remove it."
@@ -27,13 +27,13 @@ def read_voc(folder: Path, files: list[Path]) -> Boxes:
     return Boxes.of(frames, rows)
 
 
-def _read(file: Path, name: str) -> tuple[Frame, list[dict[str, object]]]:
+def _read(file: Path, names: tuple[str, ...]) -> tuple[Frame, list[dict[str, object]]]:
     root = ElementTree.fromstring(read_text(file).lstrip())
     if root.tag != "annotation":
         raise ValueError(f"it starts with <{root.tag}>, not <annotation>")
     width, height = _number(root, "size/width"), _number(root, "size/height")
     # The name inside goes stale when photos and their files are renamed together.
-    names = (name, root.findtext("filename", "").strip())
+    names = (*names, root.findtext("filename", "").strip())
     objects: list[dict[str, object]] = [
         {
             "origin": f"{file}, object {number}",
