@@ -193,6 +193,11 @@ _table(
     *_numbers("position_accuracy_m", "height_accuracy_m"),
     *_numbers("angle_accuracy_deg", "tilt_accuracy_deg"),
     Column("height_note", Text, comment="Why its height is assumed, if it is"),
+    Column(
+        "origin_lonlat",
+        ARRAY(Double),
+        comment="Where the z = 0 of its local model meets the ground",
+    ),
 )
 
 # A still or a video frame.

@@ -47,6 +47,7 @@ class Pose:
     height_accuracy_m: float = POSITION_ACCURACY_M
     tilt_accuracy_deg: float = ANGLE_ACCURACY_DEG  # of the pitch and the roll
     height_note: str | None = None  # why the height above the ground is only assumed
+    origin_lonlat: list[float] | None = None  # where a local model's z = 0 meets the ground
     taken_at: datetime | None = None
     mask: Path | None = None
 

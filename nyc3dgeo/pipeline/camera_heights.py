@@ -36,7 +36,10 @@ def settle_camera_heights(conn: psycopg.Connection) -> None:
             """SELECT id, height_above_ground_m AS height_m, height_note AS note, elevation_m,
                       height_accuracy_m, sind(pitch_deg) AS rise, ST_X(geom) AS x, ST_Y(geom) AS y,
                       CASE WHEN %s AND height_note IS DISTINCT FROM %s
-                           THEN elevation_m - ground_near(geom) END AS above_m
+                           THEN elevation_m - ground_near(geom) END AS above_m,
+                      ground_near(ST_Transform(
+                          ST_Point(origin_lonlat[1], origin_lonlat[2], 4326), ST_SRID(geom)
+                      )) AS floor_m
                FROM camera
                WHERE id IN (SELECT camera_id FROM photo WHERE source_id = %s AND active)
                  AND (height_above_ground_m IS NULL OR height_note IS NOT NULL)""",
@@ -69,8 +72,12 @@ def _settled(
             agrees[rows] = _flew_over_the_raster(conn, source_id, path, group)
         elif note == heights.KITTI_MOUNT:
             agrees[rows] = abs(np.median(above_m - height_m[rows])) < _MOUNT_TOLERANCE_M
-        else:  # a model's z is an elevation if that puts its cameras where cameras stand
-            agrees[rows] = LOWEST_M < np.median(above_m) < heights.HIGHEST_POLE_M
+        else:
+            over_floor_m = np.where(
+                np.isnan(group["floor_m"]), height_m[rows], above_m + group["floor_m"]
+            )
+            height_m[rows] = np.maximum(over_floor_m, LOWEST_M)
+            agrees[rows] = _z_is_elevation(group, np.median(over_floor_m))
     rough = (notes == "") & (cameras["height_accuracy_m"] > _ROUGH_ELEVATION_M)
     if rough.any() and not heights.looks_down(cameras["rise"][rough]):
         rough &= ~(cameras["above_m"] > LOWEST_M)
@@ -78,6 +85,16 @@ def _settled(
     in_reserve = (agrees | np.isnan(height_m)) & (notes != "")
     notes[in_reserve] = IN_RESERVE + notes[in_reserve]
     return height_m, notes
+
+
+def _z_is_elevation(cameras: dict[str, NDArray], over_floor_m: float | np.floating) -> bool:
+    """Whether a local model's cameras stand more as cameras do if its z is an elevation."""
+    above_m = np.median(cameras["above_m"])
+    if not LOWEST_M < above_m < heights.HIGHEST_POLE_M:
+        return False
+    if heights.looks_down(cameras["rise"]):
+        return bool(over_floor_m > heights.HIGHEST_POLE_M)
+    return bool(abs(above_m - EYE_HEIGHT_M) < abs(over_floor_m - EYE_HEIGHT_M))
 
 
 def _at_street_level(path: str, cameras: dict[str, NDArray]) -> NDArray:
@@ -163,7 +180,9 @@ def _report(path: str, above_m: NDArray, height_m: NDArray, notes: NDArray) -> N
             f"Stood {counted(count, 'camera')} of {path} {note}: "
             f"{np.median(height_m[rows]).round(2):g} m."
         )
-        if note == heights.ROUGH or np.isnan(above_m[rows]).all():
+        if note == heights.MODEL_FLOOR:
+            say(f"{stood} If z = 0 is elsewhere, give its elevation as --origin's fourth number.")
+        elif note == heights.ROUGH or np.isnan(above_m[rows]).all():
             raster = "load an elevation raster or " if note == TAKE_OFF else ""
             say(f"{stood} To do better, {raster}give --height-above-ground-m.")
         else:

@@ -23,7 +23,7 @@ from nyc3dgeo.wording import counted
 _FROM_LENS = ("width_px", "height_px", "focal_x_px", "focal_y_px", "cx_px", "cy_px", "is_fisheye")
 _FROM_POSE = (
     *("elevation_m", "height_above_ground_m", "height_note", "position_accuracy_m"),
-    *("angle_accuracy_deg", "height_accuracy_m", "tilt_accuracy_deg"),
+    *("angle_accuracy_deg", "height_accuracy_m", "tilt_accuracy_deg", "origin_lonlat"),
 )
 
 

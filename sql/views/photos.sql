@@ -6,6 +6,8 @@ SELECT p.id, p.name AS photo, p.path, p.taken_at, p.camera_id,
        c.width_px, c.height_px, c.focal_x_px AS focal_px, c.focal_y_px, c.cx_px, c.cy_px,
        c.is_fisheye, c.position_accuracy_m, c.angle_accuracy_deg,
        CASE WHEN in_reserve OR c.height_note IS NULL THEN c.height_accuracy_m
+            WHEN c.origin_lonlat IS NOT NULL AND EXISTS (SELECT FROM elevation_tile)
+            THEN c.height_accuracy_m
             ELSE greatest(0.5, 0.15 * c.height_above_ground_m)
        END AS height_accuracy_m,
        c.tilt_accuracy_deg,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -122,10 +123,14 @@ def _at_origin(model: Model, origin: Origin) -> list[Pose]:
         return poses
     # Then z may be counted from a camera or from the street, or be an elevation of its own.
     z_m = model.centres[:, 2]
-    if z_m.min() <= LOWEST_M:
+    nearest_m = z_m[np.linalg.norm(model.centres[:, :2], axis=1).argmin()]
+    if nearest_m <= LOWEST_M:
         return [replace(pose, elevation_m=np.nan) for pose in poses]
-    if z_m.max() < HIGHEST_POLE_M or looks_down(rises):
-        return [
-            replace(p, height_above_ground_m=p.elevation_m, height_note=MODEL_FLOOR) for p in poses
-        ]
-    return poses
+    if nearest_m > HIGHEST_POLE_M and not looks_down(rises):
+        return poses
+    floor: dict[str, Any] = {"height_note": MODEL_FLOOR, "origin_lonlat": [origin.lon, origin.lat]}
+    heights_m = np.where(z_m > LOWEST_M, z_m, nearest_m).tolist()
+    return [
+        replace(pose, height_above_ground_m=height_m, **floor)
+        for pose, height_m in zip(poses, heights_m, strict=True)
+    ]

@@ -17,7 +17,7 @@ HIGHEST_POLE_M = 15.0
 # A camera's `height_note`.
 EYE_LEVEL = "at eye height, for want of a height that can be trusted"
 TAKE_OFF = "as high above the ground as above the take-off point"
-MODEL_FLOOR = "as high above the ground as above the model's z = 0"
+MODEL_FLOOR = "with the model's z = 0 on the ground at its origin"
 KITTI_MOUNT = "at the height of KITTI's camera mount"
 OTHER_DATUM = "at street level, as the elevation is in another datum than the raster"
 ROUGH = "at eye height, as the elevation is only that of a GPS"

@@ -15,6 +15,7 @@ from nyc3dgeo.load.photo_source import PhotoSource
 from nyc3dgeo.load.photos import PhotoFile, photo_name
 from nyc3dgeo.load.pose import Pose
 from nyc3dgeo.progress import warn
+from nyc3dgeo.wording import counted
 
 PoseLookup = Callable[[str, PhotoFile], Pose]
 
@@ -70,7 +71,7 @@ def _by_name(source: PhotoSource, files: dict[str, Path], poses: dict[str, Pose]
             f"agree. {_ONE_FOR_ALL}"
         )
     if unused := len(poses) - len(patterns) - len(named):
-        warn(f"{source.cameras}: no photo in {source.path} for {unused} cameras.")
+        warn(f"{source.cameras}: no photo in {source.path} for {counted(unused, 'camera')}.")
 
     def listed_pose(name: str, photo: PhotoFile) -> Pose:
         if name not in pose_of:
