@@ -168,8 +168,43 @@ def test_a_bad_csv_names_the_cause(blank, tmp_path, header, row, cause):
     assert one(blank, "SELECT srid FROM settings") is None
 
 
-def test_the_first_camera_of_a_real_model(shared_data):
-    poses = read_cameras(shared_data / "scenes/karlsruhe-0005/colmap", "EPSG:32632")
+def test_a_quarter_size_copy_scales_the_lens_but_not_its_distortion(conn, tmp_path):
+    write_photo(tmp_path / "p/a.jpg", (100, 75))
 
-    assert len(poses) == 154
-    assert poses["0005_0000.jpg"].elevation_m == pytest.approx(113.558, abs=1e-3)
+    lens = stored_camera(conn, tmp_path, write_model(tmp_path / "m"), crs=CRS).lens
+
+    assert (lens.focal_x_px, lens.focal_y_px, lens.cx_px, lens.cy_px) == (102.5, 100, 51.25, 37)
+    assert lens.distortion[:4] == OPENCV[4:]
+
+
+def test_a_fisheye_projects_as_opencv_does(conn, tmp_path):
+    write_photo(tmp_path / "p/a.jpg")
+    model = write_model(tmp_path / "m", model="OPENCV_FISHEYE")
+    offsets = np.array([[5.0, 20, -2], [14, 9, -5], [0, 30, 2]])
+    matrix = np.array([[410, 0, 205], [0, 400, 148], [0, 0, 1.0]])
+    expected, _ = cv2.fisheye.projectPoints(
+        (offsets @ ROTATION.T)[None], np.zeros(3), np.zeros(3), matrix, np.array(OPENCV[4:])
+    )
+
+    camera = stored_camera(conn, tmp_path, model, crs=CRS)
+
+    assert camera.project(P_UTM + offsets) == pytest.approx(expected[0], abs=0.01)
+    unit = offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
+    assert camera.rays(expected[0]) == pytest.approx(unit, abs=1e-6)
+
+
+def test_image_ids_need_no_order_and_points_may_be_absent(tmp_path):
+    write_model(tmp_path)
+    lines = ["9 1 0 0 0 0 0 0 7 1.jpg", "", "2 1 0 0 0 0 0 0 7 2.jpg", "1.5 2.5 -1 3e2 4 12"]
+    (tmp_path / "images.txt").write_text("\r\n".join([*lines, "5 1 0 0 0 0 0 0 7 3.jpg"]))
+
+    assert [image.name for image in read_model(tmp_path)[1]] == ["1.jpg", "2.jpg", "3.jpg"]
+
+
+def test_a_csv_may_use_the_usual_other_names(tmp_path):
+    header = "File name,Latitude,Longitude,Heading (deg),Focal px,Accuracy (m)"
+    (tmp_path / "c.csv").write_text(f"{header}\na.jpg,40.7484,-73.9857,0,400,4")
+
+    pose = read_cameras(tmp_path / "c.csv")["a.jpg"]
+
+    assert (pose.lon, pose.position_accuracy_m, pose.tilt_accuracy_deg) == (-73.9857, 4, 10)
