@@ -83,12 +83,14 @@ def _describe(result: "Calibrated") -> None:
     from nyc3dgeo.progress import say, warn
 
     solution = result.solution
+    # Adding 0 turns a rounded -0.0 into 0.0.
+    tilt = {name: round(result.columns[name], 1) + 0 for name in ("pitch_deg", "roll_deg")}
     say(
         "Camera at lon {lon:.7f}, lat {lat:.7f} (±{position_accuracy_m:.2f} m), "
         "{height_above_ground_m:.2f} m above the ground (±{height_accuracy_m:.2f} m).\n"
         "Heading {heading_deg:.1f}° (±{angle_accuracy_deg:.2f}°), pitch {pitch_deg:.1f}° and roll "
         "{roll_deg:.1f}° (±{tilt_accuracy_deg:.2f}°), focal length {focal_px:.0f} px "
-        "(±{0:.1%}).".format(solution.focal_accuracy, **result.columns)
+        "(±{0:.1%}).".format(solution.focal_accuracy, **result.columns | tilt)
     )
     if result.columns["k1"]:
         say("The points show distortion: k1 is {k1:.3f}, k2 {k2:.3f}.".format(**result.columns))

@@ -49,10 +49,13 @@ def nyc3dcars(
         Path | None,
         typer.Option(metavar="DIR", help="The images, if they are elsewhere or one site's only."),
     ] = None,
+    height_above_ground_m: Annotated[
+        float | None, typer.Option(help="For cameras that the release puts under the ground.")
+    ] = None,
     db: Db = None,
 ) -> None:
     """The NYC3DCars release: its photos, cameras, vehicles and train/test split."""
-    load(db, "nyc3dcars", path=path, photos=photos)
+    load(db, "nyc3dcars", path=path, photos=photos, height_above_ground_m=height_above_ground_m)
 
 
 @app.command()

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
 
 
 def _beside_scene(path: Path, info: ValidationInfo) -> Path:
@@ -32,3 +32,4 @@ class ReleaseSource(FileSource):
     """The NYC3DCars release."""
 
     photos: ScenePath | None = None
+    height_above_ground_m: float | None = Field(None, gt=0, allow_inf_nan=False)

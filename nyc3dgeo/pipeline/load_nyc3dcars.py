@@ -17,7 +17,11 @@ def load_nyc3dcars(conn: psycopg.Connection, source: ReleaseSource) -> Loaded:
     release = read_release(tables)
     beside = tables.resolve().parent if tables.resolve().name == FOLDER else tables
     photos = PhotoSource.model_validate(
-        {"path": source.photos or beside, "cameras": tables / "photos.csv"}
+        {
+            "path": source.photos or beside,
+            "cameras": tables / "photos.csv",
+            "height_above_ground_m": source.height_above_ground_m,
+        }
     )
     source_id, count, skipped = load_photos(conn, photos, release.poses)
     labels = None

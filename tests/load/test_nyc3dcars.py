@@ -97,11 +97,14 @@ def test_labels_and_splits_are_those_of_the_labelled_photos(blank, tmp_path):
 
 def test_a_scene_file_names_the_release_and_loads_it_once(blank, tmp_path):
     scene = write_release(tmp_path) / "scene.toml"
-    scene.write_text('[nyc3dcars]\npath = "nyc3dcars-csv"\nphotos = "times-square"')
+    scene.write_text(
+        '[nyc3dcars]\npath = "nyc3dcars-csv"\nphotos = "times-square"\nheight_above_ground_m = 2'
+    )
 
     for _ in range(2):
         load_scene(blank, scene, read_scene(scene))
 
+    assert one(blank, "SELECT height_above_ground_m FROM photos WHERE photo = '20_o.jpg'") == 2
     assert one(blank, "SELECT count(*) FROM labels WHERE class <> 'ignore'") == 3
     assert one(blank, "SELECT count(*) FROM label WHERE superseded_at IS NOT NULL") == 0
 

@@ -13,6 +13,7 @@ from nyc3dgeo.demo.stations import STATIONS
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.camera import NO_DISTORTION, Camera, Lens, rotation_from_angles
 from nyc3dgeo.geometry.crs import LONLAT, US_FOOT_M, reproject
+from nyc3dgeo.load.points import read_points
 from nyc3dgeo.pipeline.calibrate import calibrate_photo
 from nyc3dgeo.register.calibration import calibrate
 from tests.street import load, lonlat, write_raster, write_vector
@@ -145,6 +146,30 @@ def test_qgis_points_count_upward_in_their_own_crs_and_may_be_disabled(photo, tm
 def test_pixels_that_fit_no_camera_are_refused(photo, tmp_path, pixels, cause):
     with pytest.raises(InputError, match=cause):
         calibrate_photo(None, photo, write_points(tmp_path / "p.csv", pixels=pixels))
+
+
+def test_a_point_in_a_grid_of_feet_has_its_height_in_feet(tmp_path):
+    (tmp_path / "p.csv").write_text("X_PX;Y_PX;map_x;map_y;map_z\n5;6;988212,24;211939,28;100")
+
+    points = read_points(tmp_path / "p.csv", SIZE, "EPSG:2263")
+
+    assert points.lonlat[0] == pytest.approx([-73.9857, 40.7484], abs=1e-7)
+    assert points.elevation_m[0] == pytest.approx(30.480, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x_px,y_px,lon,lat\n5,6,40.7484,-73.9857", "may be swapped"),
+        ("x_px,y_px,map_x,map_y\n5,6,988212,211939", "--crs"),
+        ("x_px,y_px,lon,lat,height\n5,6,8,49,3", "from sea level or from the ground"),
+    ],
+)
+def test_doubtful_places_are_refused(tmp_path, text, cause):
+    (tmp_path / "p.csv").write_text(text)
+
+    with pytest.raises(InputError, match=cause):
+        read_points(tmp_path / "p.csv", SIZE)
 
 
 def test_the_command_takes_heights_from_the_raster_and_draws_the_map(
