@@ -30,14 +30,14 @@ _COMMAND = [sys.executable, "-m", "nyc3dgeo"]
 
 def _one_crossing() -> NDArray:
     """An intersection and two stretches, of 90 vertices on average like the city's own."""
-    block = shapely.box(10, 5, 240, 75).buffer(-4).buffer(4, quad_segs=24)
+    block = shapely.box(10, 5, 240, 75).buffer(-4).buffer(4, quad_segs=32)
     blocks = [
         shapely.transform(block, lambda xy, step=step: xy - step * _BLOCK_M)
         for step in ((0, 0), (0, 1), (1, 0), (1, 1))
     ]
     pieces = shapely.box([-12, 12, -20], [-7, -20, 7], [12, 238, 20], [7, 20, 73])
     paved = shapely.difference(pieces, shapely.union_all(blocks))
-    return shapely.segmentize(paved, 12)
+    return shapely.segmentize(paved, 4.5)
 
 
 def write_roadbed(path: Path, n_polygons: int) -> None:
