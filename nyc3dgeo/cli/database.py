@@ -42,7 +42,7 @@ def init(
 
 
 def status(db: Db = None, style: FormatOption = Format.table) -> None:
-    """Show what a database holds and what is missing."""
+    """Show what a database holds, what is missing and what does not fit together."""
     from nyc3dgeo.db.connection import open_database
     from nyc3dgeo.pipeline.status import status as read_status
 

@@ -1,15 +1,16 @@
-"""Faults that no single file shows."""
+"""Refuses a file that lies nowhere near the rest."""
 
 import psycopg
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.pipeline.load_map import MAP_TABLES
+from nyc3dgeo.wording import distance
 
 # Few vehicles can be made out beyond this.
 _REACH_M = 200
 _SAME_REGION_M = 50_000
 
-_REMEDY = (
+CRS_REMEDY = (
     "Check that it is the right file, and its coordinate system: a stored one can be wrong, and "
     "--crs (crs in a scene file) overrides it."
 )
@@ -36,7 +37,7 @@ def check_map_meets_cameras(conn: psycopg.Connection, among: list[int] | None) -
     ):
         raise InputError(
             f"{path} does not overlap the cameras of {photos}: the nearest is "
-            f"{_spelled(distance_m)} away. {_REMEDY}"
+            f"{distance(distance_m)} away. {CRS_REMEDY}"
         )
 
 
@@ -51,9 +52,5 @@ def check_near_other_sources(conn: psycopg.Connection, source_id: int) -> None:
         if distance_m > _SAME_REGION_M:
             raise InputError(
                 f"{path} does not overlap what is loaded: the nearest, {other}, is "
-                f"{_spelled(distance_m)} away. {_REMEDY} Another region takes another --db."
+                f"{distance(distance_m)} away. {CRS_REMEDY} Another region takes another --db."
             )
-
-
-def _spelled(distance_m: float) -> str:
-    return f"{distance_m:.0f} m" if distance_m < 1000 else f"{distance_m / 1000:.1f} km"

@@ -13,9 +13,9 @@ from psycopg import sql
 from pyproj import CRS
 
 from nyc3dgeo.db.bulk import copy_columns, to_ewkb
-from nyc3dgeo.db.settings import map_crs
+from nyc3dgeo.db.settings import crs_for_data, map_crs
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.geometry.crs import MapCRS
+from nyc3dgeo.geometry.crs import LONLAT, MapCRS, reproject
 from nyc3dgeo.load.files import dataset_hash
 from nyc3dgeo.load.maps import surfaces
 from nyc3dgeo.load.maps.bbox import outline_in
@@ -25,13 +25,7 @@ from nyc3dgeo.load.maps.options import ElevationSource, MapSource
 from nyc3dgeo.load.maps.osm import read_osm
 from nyc3dgeo.load.source import FileSource
 from nyc3dgeo.pipeline.freshness import fingerprint
-from nyc3dgeo.pipeline.sources import (
-    claim_source,
-    crs_for_geometries,
-    crs_for_places,
-    hull_of,
-    set_area,
-)
+from nyc3dgeo.pipeline.sources import claim_source, crs_for_places, hull_of, set_area
 
 MAP_TABLES = {
     "roadbed": "roadbed",
@@ -93,10 +87,9 @@ def _write_layer(conn: psycopg.Connection, source_id: int, kind: str, source: Ma
     for layer in _READERS[kind](source):
         if not len(layer.geometries):
             continue
-        if crs is None:
-            crs = crs_for_geometries(conn, source.path, layer.geometries, layer.crs)
-            extent = layer.extent and _reprojected(np.array([layer.extent]), layer.crs, crs.crs)[0]
-        layer = _on_map(layer, crs, source, are_streets=MAP_TABLES[kind] == "street")
+        crs = _map_for(conn, source, shapely.get_coordinates(layer.geometries), layer.crs)
+        extent = layer.extent and _reprojected(np.array([layer.extent]), layer.crs, crs.crs)[0]
+        layer = _on_map(layer, crs, are_streets=MAP_TABLES[kind] == "street")
         # Python spells bytes in hex many times faster than GEOS does.
         shapes = [wkb.hex() for wkb in to_ewkb(layer.geometries, crs.srid, hex=False)]
         copy_columns(
@@ -114,13 +107,16 @@ def _write_layer(conn: psycopg.Connection, source_id: int, kind: str, source: Ma
     set_area(conn, source_id, np.array(hulls), extent)
 
 
-def _on_map(layer: Layer, crs: MapCRS, source: MapSource, *, are_streets: bool) -> Layer:
+def _map_for(conn: psycopg.Connection, source: MapSource, xy: NDArray, crs: CRS) -> MapCRS:
+    """The outermost places are checked too: one stray would stretch the map across an ocean."""
+    target = crs_for_places(conn, source.path, xy, crs)
+    for lon, lat in reproject(xy[np.r_[xy.argmin(axis=0), xy.argmax(axis=0)]], crs, LONLAT):
+        crs_for_data(conn, f"Part of {source.path}", lon, lat)
+    return target
+
+
+def _on_map(layer: Layer, crs: MapCRS, *, are_streets: bool) -> Layer:
     geometries = _reprojected(layer.geometries, layer.crs, crs.crs)
-    if not np.isfinite(shapely.bounds(geometries)).all():
-        raise InputError(
-            f"{source.path} has coordinates that lie outside its coordinate system. "
-            "Give the right one with --crs (crs in a scene file), or remove those features."
-        )
     columns = dict(layer.columns)
     if are_streets:
         middles = shapely.get_coordinates(shapely.centroid(geometries))
@@ -136,7 +132,7 @@ def _write_elevation(conn: psycopg.Connection, source_id: int, source: Elevation
     from nyc3dgeo.load.maps.elevation import read_elevation
 
     hulls = []
-    for tiles in read_elevation(source, partial(crs_for_places, conn, source.path)):
+    for tiles in read_elevation(source, partial(_map_for, conn, source)):
         rows = {"geom": tiles.squares, "rast": tiles.rasters, "cell_m": tiles.cell_m}
         copy_columns(conn, "elevation_tile", rows | {"source_id": source_id}, map_crs(conn).srid)
         hulls.append(hull_of(tiles.squares))

@@ -1,9 +1,10 @@
-"""What a database holds, and what it lacks."""
+"""What a database holds, what it lacks, and what is amiss in it."""
 
 import psycopg
 
 from nyc3dgeo.db.settings import read_settings
 from nyc3dgeo.pipeline.freshness import count_stale
+from nyc3dgeo.pipeline.problems import find_problems
 
 _COUNTED = {
     "photos": "photos",
@@ -42,11 +43,16 @@ def status(conn: psycopg.Connection) -> list[dict[str, object]]:
         notes["sightings"] = f"{unplaced} photos wait for `nyc3dgeo place`"
     if settings.timezone is None:
         notes["timezone"] = "photos' times need one; set it with `init --timezone`"
+    problems = find_problems(conn)
     values = {
         "database": conn.info.dbname,
         "crs": settings.srid and f"EPSG:{settings.srid}",
         "timezone": settings.timezone and settings.timezone.key,
         "driving_side": settings.driving_side,
         **counts,
+        "problems": len(problems),
     }
-    return [{"item": k, "value": v, "note": notes.get(k, "")} for k, v in values.items()]
+    return [
+        *({"item": k, "value": v, "note": notes.get(k, "")} for k, v in values.items()),
+        *({"item": p.name, "value": p.count, "note": p.message} for p in problems),
+    ]

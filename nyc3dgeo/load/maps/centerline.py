@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from string import ascii_uppercase
 
 import numpy as np
 import shapely
@@ -23,7 +24,8 @@ _ROAD_TYPES_WITHOUT_CARS = (5, 6, 7, 12, 14)
 _REAL_STREETS = ("0", "6", "A", "")
 _CONSTRUCTED = 2
 _ONE_WAY_WIDTH_M, _TWO_WAY_WIDTH_M = 8.0, 10.0
-_GRADE = 13  # M in LION's letters
+_LEVEL_BY_LETTER = {letter: level for level, letter in enumerate(ascii_uppercase, 1)}
+_GRADE = _LEVEL_BY_LETTER["M"]
 
 
 def read_centerline(source: VectorSource) -> Iterator[Layer]:
@@ -67,10 +69,10 @@ def _streets(features: Features) -> Layer:
     lines = np.where(np.isin(direction, _AGAINST), shapely.reverse(lines), lines)
 
     driven = ~np.isin(direction, _NO_VEHICLES)
-    driven &= ~np.isin(features.numbers("rw_type"), _ROAD_TYPES_WITHOUT_CARS)
+    driven &= ~np.isin(features.codes("rw_type"), _ROAD_TYPES_WITHOUT_CARS)
     driven &= np.isin(features.text("featuretyp"), _REAL_STREETS)
     if features.has(*_DIRECTION):  # another city's STATUS means something else
-        status = features.numbers("status")
+        status = features.codes("status")
         driven &= np.isnan(status) | (status == _CONSTRUCTED)
     # LION draws a divided street twice: each roadbed, and one generic line that is two-way.
     driven &= ~np.isin(features.text("rb_layer"), ("G", "N"))
@@ -93,11 +95,11 @@ def _directions(features: Features) -> NDArray:
 def _levels(features: Features) -> NDArray:
     """A ramp, with one end at grade, counts as at grade."""
     ends = []
-    for letters, numbers in (
-        ("nodelevelf", ("from_level_code", "frm_lvl_co", "from_level")),
-        ("nodelevelt", ("to_level_code", "to_lvl_co", "to_level_c")),
+    for spellings in (
+        ("nodelevelf", "from_level_code", "frm_lvl_co", "from_level"),
+        ("nodelevelt", "to_level_code", "to_lvl_co", "to_level_c"),
     ):
-        lettered = [ord(c) - 64 if len(c) == 1 else _GRADE for c in features.text(letters)]
-        level = features.numbers(*numbers) if features.has(*numbers) else np.array(lettered)
+        lettered = [_LEVEL_BY_LETTER.get(code, np.nan) for code in features.text(*spellings)]
+        level = np.fmax(features.codes(*spellings), lettered)
         ends.append(np.where((level >= 1) & (level <= 26), np.sign(level - _GRADE), 0))
     return np.where(ends[0] == ends[1], ends[0], 0).astype(int)

@@ -10,7 +10,8 @@ from typing import IO
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.files import require
 
-TEXT_SUFFIXES = (".geojson", ".json", ".csv", ".tsv")
+TABLE_SUFFIXES = (".csv", ".tsv")
+TEXT_SUFFIXES = (".geojson", ".json", *TABLE_SUFFIXES)
 VECTOR_SUFFIXES = (*TEXT_SUFFIXES, ".shp", ".gdb", ".gpkg", ".fgb")
 RASTER_SUFFIXES = (".tif", ".tiff", ".img", ".asc", ".hgt")
 CLOUD_SUFFIXES = (".las", ".laz")

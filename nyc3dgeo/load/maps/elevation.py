@@ -88,6 +88,7 @@ def _from_lidar(dataset: Dataset, source: ElevationSource, map_for: MapFor) -> I
     if not is_classified:
         say(f"{dataset} classes no points as ground, so the ground is found among the lowest.")
     yield from triangulated_tiles(
+        source.path,
         points,
         _bounds(points, source, target),
         target.srid,
@@ -103,6 +104,7 @@ def _from_spot_heights(source: ElevationSource, map_for: MapFor) -> Iterator[Til
         return
     spacing_m = np.median(KDTree(points[:, :2]).query(points[:, :2], k=[3])[0])
     yield from triangulated_tiles(
+        source.path,
         points,
         _bounds(points, source, target),
         target.srid,

@@ -15,6 +15,7 @@ from nyc3dgeo.load.maps.datasets import Dataset
 from nyc3dgeo.load.table import column_key
 
 BATCH = 10_000
+_BLANKS = ("", "na", "n/a", "nan", "null", "none")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +60,39 @@ class Features:
         except UnicodeDecodeError:
             raise InputError(f"{self.dataset} is not UTF-8 text. Save it as UTF-8.") from None
 
+    def codes(self, *spellings: str) -> NDArray:
+        """NaN where a cell is no number, as under the same name in another city's file."""
+        return _as_numbers(self.text(*spellings))
+
     def numbers(self, *spellings: str) -> NDArray:
-        """NaN where a cell is no number. The city's portal groups thousands with commas."""
-        cells = pd.Series(self.text(*spellings), dtype="string")
-        cells = cells.str.replace(r",(?=\d{3}(\D|$))", "", regex=True).str.replace(",", ".")
-        return pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        """NaN where a cell is blank."""
+        cells = self.text(*spellings)
+        values = _as_numbers(cells)
+        for cell in set(cells[~np.isfinite(values)]):
+            if cell.lower() not in _BLANKS:
+                raise InputError(
+                    f"{self.dataset} has {cell!r} under {next(filter(self.has, spellings))}, "
+                    "which is not a number. Correct the cell, or empty it."
+                )
+        return values
 
     def _column(self, spellings: tuple[str, ...]) -> pa.Array | None:
         columns = {column_key(name): column for name, column in self.attributes.items()}
         return next((columns[key] for key in map(column_key, spellings) if key in columns), None)
+
+
+def _as_numbers(text: NDArray) -> NDArray:
+    """The city's portal groups thousands with commas."""
+    cells = pd.Series(text, dtype="string")
+    if not cells.str.contains(r",(?!\d{3}(?:\D|$))").any():
+        cells = cells.str.replace(",", "")
+    numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
+    return numbers.to_numpy(dtype=float, na_value=np.nan)
+
+
+def table_crs(geometries: NDArray) -> str | None:
+    """A table cannot declare one, and portals write theirs in longitude and latitude."""
+    return "EPSG:4326" if (np.abs(shapely.get_coordinates(geometries)) <= 180).all() else None
 
 
 def _spelled(cell: object) -> str:

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import numpy as np
 import pyarrow as pa
 import pyogrio
 import shapely
@@ -16,8 +15,8 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import LONLAT
 from nyc3dgeo.load.crs import file_crs
 from nyc3dgeo.load.maps.bbox import outline_in
-from nyc3dgeo.load.maps.datasets import TEXT_SUFFIXES, Dataset
-from nyc3dgeo.load.maps.features import BATCH, Features
+from nyc3dgeo.load.maps.datasets import TABLE_SUFFIXES, TEXT_SUFFIXES, Dataset
+from nyc3dgeo.load.maps.features import BATCH, Features, table_crs
 from nyc3dgeo.load.maps.options import Bounds
 from nyc3dgeo.load.maps.socrata import GEOMETRY_COLUMNS
 
@@ -25,10 +24,6 @@ _CSV_OPTIONS = {
     "GEOM_POSSIBLE_NAMES": ",".join((*GEOMETRY_COLUMNS, "the geom")),
     "KEEP_GEOM_COLUMNS": "NO",
     "MAX_LINE_SIZE": "-1",
-}
-_CSV_POINT_OPTIONS = {
-    "X_POSSIBLE_NAMES": "lon,lng,longitude,x,easting",
-    "Y_POSSIBLE_NAMES": "lat,latitude,y,northing",
 }
 
 
@@ -50,8 +45,8 @@ def read_ogr(
             if near:
                 declared = pyogrio.read_info(dataset.gdal_path, **options)["crs"]
                 options["bbox"] = outline_in(near, file_crs(dataset, declared, crs)).bounds
-            if dataset.suffix in (".csv", ".tsv"):
-                options |= _csv_options(dataset)
+            if is_table := dataset.suffix in TABLE_SUFFIXES:
+                options |= _CSV_OPTIONS
             about, batches = stack.enter_context(
                 pyogrio.open_arrow(dataset.gdal_path, use_pyarrow=True, batch_size=BATCH, **options)
             )
@@ -65,14 +60,13 @@ def read_ogr(
                 columns = dict(zip(batch.schema.names, batch.columns, strict=True))
                 shapes = _geometries(columns.pop(geometry_column))
             if system is None and not shapely.is_missing(shapes).all():
-                system = file_crs(dataset, about["crs"] or _implied_crs(dataset, shapes), crs)
+                system = file_crs(dataset, table_crs(shapes) if is_table else about["crs"], crs)
             yield Features(dataset, shapes, system or LONLAT, columns)
 
 
-def _csv_options(dataset: Dataset) -> dict[str, str]:
-    """A table may have a latitude and a longitude beside its WKT, and GDAL would prefer those."""
-    has_wkt = pyogrio.read_info(dataset.gdal_path, **_CSV_OPTIONS)["geometry_type"]
-    return _CSV_OPTIONS if has_wkt else _CSV_POINT_OPTIONS
+def has_wkt(table: Dataset) -> bool:
+    with _explained(table):
+        return bool(pyogrio.read_info(table.gdal_path, **_CSV_OPTIONS)["geometry_type"])
 
 
 def _check_whole(dataset: Dataset, about: dict) -> None:
@@ -83,12 +77,6 @@ def _check_whole(dataset: Dataset, about: dict) -> None:
         )
     if dataset.suffix == ".shp" and not len(about["fields"]):
         raise InputError(f"{dataset} lacks its .dbf file, which has its codes. Put it beside it.")
-
-
-def _implied_crs(dataset: Dataset, shapes: NDArray) -> str | None:
-    """A table cannot declare one, and portals write theirs in longitude and latitude."""
-    in_degrees = (np.abs(shapely.get_coordinates(shapes)) <= 180).all()
-    return "EPSG:4326" if dataset.suffix in (".csv", ".tsv") and in_degrees else None
 
 
 def _geometries(column: pa.Array) -> NDArray:

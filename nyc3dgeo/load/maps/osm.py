@@ -28,6 +28,8 @@ _LANES = {
 _LANE_M = 3.25
 _PARKING_AND_GUTTERS_M = 3.0
 _NO = (None, "no")
+# Anything else is XML, such as Overpass's export, which has no suffix.
+_FORMATS = {".pbf": "pbf", ".bz2": "osm.bz2", ".gz": "osm.gz"}
 
 
 def read_osm(source: OsmSource) -> Iterator[Layer]:
@@ -63,7 +65,8 @@ def _batches(path: Path) -> Iterator[Layer]:
     try:
         # A region's nodes are too many for memory, so their places are kept on the disk.
         with tempfile.TemporaryDirectory() as folder:
-            ways = osmium.FileProcessor(path).with_locations(f"sparse_file_array,{folder}/nodes")
+            file = osmium.io.File(str(path), _FORMATS.get(path.suffix.lower(), "osm"))
+            ways = osmium.FileProcessor(file).with_locations(f"sparse_file_array,{folder}/nodes")
             box, extent = ways.header.box(), None
             if box.valid():
                 low, high = box.bottom_left, box.top_right

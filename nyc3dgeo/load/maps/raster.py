@@ -40,7 +40,7 @@ def read_raster(dataset: Dataset, source: ElevationSource, map_for: MapFor) -> I
                     f"{dataset} is not one georeferenced band of heights. "
                     "Give an elevation model, such as a GeoTIFF DEM."
                 )
-            yield from _tiles(raster, source, map_for)
+            yield from _tiles(dataset, raster, source, map_for)
     except RasterioError as error:
         cause = str(error.__cause__ or error).replace(f"'{dataset.gdal_path}' ", "").rstrip(".")
         raise InputError(
@@ -50,13 +50,13 @@ def read_raster(dataset: Dataset, source: ElevationSource, map_for: MapFor) -> I
 
 
 def _tiles(
-    raster: rasterio.DatasetReader, source: ElevationSource, map_for: MapFor
+    dataset: Dataset, raster: rasterio.DatasetReader, source: ElevationSource, map_for: MapFor
 ) -> Iterator[Tiles]:
-    crs = file_crs(source.path, raster.crs, source.crs)
+    crs = file_crs(dataset, raster.crs, source.crs)
     unit = source.unit or raster.units[0]
-    unit_m = parse_unit_m(source.path, unit) if unit else height_unit_m(crs)
+    unit_m = parse_unit_m(dataset, unit) if unit else height_unit_m(crs)
     crs = crs.to_2d()
-    check_true_to_name(source.path, crs, _corners(raster, _whole(raster)).mean(axis=0))
+    check_true_to_name(dataset, crs, _corners(raster, _whole(raster)).mean(axis=0))
     window = _wanted(raster, source, crs)
     target = map_for(_corners(raster, window), crs)
     own = raster.transform
@@ -78,7 +78,7 @@ def _tiles(
         tolerance=0.01,
         resampling=Resampling.nearest if is_on_map else Resampling.bilinear,
     ) as warped:
-        for block in grid.blocks():
+        for block in grid.blocks(dataset):
             values = warped.read(1, window=block).astype(float)
             heights_m = (values * raster.scales[0] + raster.offsets[0]) * unit_m
             yield from grid.cut(block, heights_m, target.srid)

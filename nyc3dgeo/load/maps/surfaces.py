@@ -26,7 +26,7 @@ _NOT_ON_THE_GROUND = (1001, 1003, 1006, 2110)
 
 def read_roadbed(source: VectorSource) -> Iterator[Layer]:
     for features in read_features(source, ROADBED):
-        is_intersection = features.numbers(*SUB_CODE) == _INTERSECTION
+        is_intersection = features.codes(*SUB_CODE) == _INTERSECTION
         yield Layer(features.geometries, features.crs, {"is_intersection": is_intersection})
 
 
@@ -37,7 +37,7 @@ def read_sidewalk(source: VectorSource) -> Iterator[Layer]:
 
 def read_median(source: VectorSource) -> Iterator[Layer]:
     for features in read_features(source, MEDIAN):
-        is_raised = features.numbers(*SUB_CODE) != _PAINTED_MEDIAN
+        is_raised = features.codes(*SUB_CODE) != _PAINTED_MEDIAN
         yield Layer(features.geometries, features.crs, {"is_raised": is_raised})
 
 
@@ -50,5 +50,5 @@ def read_buildings(source: VectorSource) -> Iterator[Layer]:
             "height_m": np.where(roof_m > 0, roof_m, features.numbers("height_m")),
             "ground_elevation_m": np.where(ground_m != 0, ground_m, np.nan),
         }
-        standing = ~np.isin(features.numbers(*CODE), _NOT_ON_THE_GROUND)
+        standing = ~np.isin(features.codes(*CODE), _NOT_ON_THE_GROUND)
         yield Layer(features.geometries, features.crs, columns).where(standing)

@@ -19,6 +19,7 @@ OBJECT_REACH_M = 2 * _OBJECT_RADII_M[-1]
 
 
 def triangulated_tiles(
+    origin: object,
     points: NDArray,
     bounds: Bounds,
     srid: int,
@@ -34,7 +35,7 @@ def triangulated_tiles(
     margin_m = 2 * reach_m + (OBJECT_REACH_M if sift else 0)
     points = points[np.argsort(points[:, 0])]
     eastings = points[:, 0].copy()
-    for block in grid.blocks():
+    for block in grid.blocks(origin):
         cells = grid.centres(block)
         low, high = cells[-1, 0] - margin_m, cells[0, -1] + margin_m
         near = points[slice(*np.searchsorted(eastings, [low[0], high[0]]))]

@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from rasterio.windows import Window
 
+from nyc3dgeo.errors import InputError
 from nyc3dgeo.progress import track
 
 # Beyond the Dead Sea and Everest, a value is a nodata mark that the file does not declare.
@@ -20,6 +21,7 @@ LOWEST_M, HIGHEST_M = -500.0, 9000.0
 _CELLS = 30
 _BLOCK_CELLS = 16 * _CELLS
 _NODATA = -9999.0
+_MOST_CELLS = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +46,15 @@ class Grid:
         width, height = (max(math.ceil(n / _CELLS), 1) * _CELLS + 2 for n in (columns, rows))
         return cls(Affine(cell_m, 0, west - cell_m, 0, -cell_m, north + cell_m), width, height)
 
-    def blocks(self) -> Iterable[Window]:
+    def blocks(self, origin: object) -> Iterable[Window]:
         """Windows small enough for memory to stay flat, each with its own border."""
+        if self.width * self.height > _MOST_CELLS:
+            east_km, north_km = (n * self.transform.a / 1000 for n in (self.width, self.height))
+            raise InputError(
+                f"{origin} covers {east_km:,.0f} by {north_km:,.0f} km, which would take up to "
+                f"{self.width * self.height * 4 / 1e9:,.0f} GB in the database. Load the part "
+                "around your cameras with --bbox (bbox in a scene file)."
+            )
         side = _BLOCK_CELLS + 2
         windows = [
             Window(column, row, min(side, self.width - column), min(side, self.height - row))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.maps.bbox import nothing_within, outline_in
@@ -12,7 +13,14 @@ from nyc3dgeo.load.maps.datasets import TEXT_SUFFIXES, VECTOR_SUFFIXES, Dataset,
 from nyc3dgeo.load.maps.features import Features, keep_dimension
 from nyc3dgeo.load.maps.ogr import list_layers, read_ogr
 from nyc3dgeo.load.maps.options import Bounds, VectorSource
-from nyc3dgeo.load.maps.planimetrics import BUILDINGS, CODE, ROOF_HEIGHT, THEME_BY_CODE, Theme
+from nyc3dgeo.load.maps.planimetrics import (
+    BUILDINGS,
+    CODE,
+    ROOF_HEIGHT,
+    SUB_CODE,
+    THEME_BY_CODE,
+    Theme,
+)
 from nyc3dgeo.load.maps.socrata import is_socrata, read_socrata
 from nyc3dgeo.load.table import column_key
 from nyc3dgeo.progress import warn
@@ -73,8 +81,13 @@ def _of_theme(features: Features, theme: Theme) -> Features:
         shapes = shapely.force_2d(shapes)
     shapes = keep_dimension(shapes, theme.dimension)
     foreign = [code for code, other in THEME_BY_CODE.items() if other is not theme]
-    kept = ~shapely.is_missing(shapes) & ~np.isin(features.numbers(*CODE), foreign)
+    kept = ~shapely.is_missing(shapes) & ~np.isin(_theme_codes(features), foreign)
     return replace(features, geometries=shapes).where(kept)
+
+
+def _theme_codes(features: Features) -> NDArray:
+    """A sub-code starts with its feature code."""
+    return features.codes(*CODE) if features.has(*CODE) else features.codes(*SUB_CODE) // 100
 
 
 def _why_empty(
@@ -87,7 +100,7 @@ def _why_empty(
         )
     if source.bbox and not n_within:
         return nothing_within(source, shapely.get_coordinates(first.geometries)[0], first.crs)
-    code = first.numbers(*CODE)[0]
+    code = _theme_codes(first)[0]
     if (other := THEME_BY_CODE.get(code, theme)) is not theme:
         remedy = f"Use `load {other.kind}`" if other.kind else "They are not needed: leave them out"
         return InputError(

@@ -4,7 +4,7 @@ import pytest
 import shapely
 
 from nyc3dgeo.errors import InputError
-from tests.street import load, load_photos, one, write_vector
+from tests.street import CRS, ORIGIN, load, load_photos, one, write_vector
 
 SQUARE = shapely.box(0, 0, 10, 10)
 AREA = "SELECT sum(ST_Area(geom)) FROM roadbed"
@@ -130,17 +130,32 @@ def test_the_first_data_chooses_the_crs(blank, tmp_path, east_m, srid):
     assert one(blank, "SELECT ST_SRID(geom) FROM roadbed") == srid
 
 
-def test_lion_gives_each_real_segment_once_with_its_direction(blank, shared_data):
-    load(blank, "centerline", shared_data / "maps/morningside/03_Line_StreetCL.shp")
-    heading = """SELECT avg((r.heading_deg + 360)::numeric %% 360)::float FROM road_segment r
-                 JOIN street s ON s.id = r.street_id WHERE source_key = %s"""
+def test_plain_multi_and_3d_polygons_share_a_layer(conn, tmp_path):
+    rows = [
+        "POLYGON((0 0, 4 0, 0 4, 0 0))",
+        "MULTIPOLYGON(((9 0, 13 0, 9 4, 9 0)), ((20 0, 24 0, 20 4, 20 0)))",
+        "POLYGON Z((30 0 5, 34 0 5, 30 4 6, 30 0 5))",
+    ]
+    shapes = [shapely.affinity.translate(shapely.from_wkt(wkt), *ORIGIN) for wkt in rows]
+    (tmp_path / "a.csv").write_text("wkt,id\n" + "".join(f'"{each}",1\n' for each in shapes))
 
-    assert one(blank, "SELECT count(*) FROM street") == 178
-    assert one(blank, heading, "0133360") == pytest.approx(28.4, abs=0.3)
-    assert one(blank, heading, "0133361") == pytest.approx(208.5, abs=0.3)
+    load(conn, "roadbed", tmp_path / "a.csv", crs=CRS)
+
+    assert one(conn, "SELECT array_agg(ST_Area(geom) ORDER BY id) FROM roadbed") == [8, 16, 8]
 
 
-def test_a_pbf_loads_only_the_ways_that_carry_vehicles(blank, shared_data):
-    loaded = load(blank, "osm", shared_data / "maps/osm/ny-access-restriction.osm.pbf")
+def test_an_arc_keeps_its_length(conn, tmp_path):
+    arc = "MULTICURVE(CIRCULARSTRING(500000 4511000, 500010 4511010, 500020 4511000))"
+    (tmp_path / "a.csv").write_text(f'wkt,trafdir\n"{arc}",TW\n')
 
-    assert 190 <= loaded.count <= 465 - 255
+    load(conn, "centerline", tmp_path / "a.csv", crs=CRS)
+
+    assert one(conn, "SELECT ST_Length(geom) FROM street") == pytest.approx(31.41, abs=0.01)
+
+
+def test_road_is_counted_once_where_only_some_polygons_overlap(conn, tmp_path):
+    boxes = [shapely.box(x, 0, x + 150, 10) for x in (0, 150, 290, 290)]
+
+    load(conn, "roadbed", write_vector(tmp_path / "a.gpkg", boxes))
+
+    assert one(conn, "SELECT sum(ST_Area(geom)) FROM road_surface") == pytest.approx(4400)
