@@ -1,31 +1,45 @@
-"""Times `nyc3dgeo load roadbed` on a generated city, whole and with --bbox.
+"""Times `load roadbed` on a generated city, beside GeoPandas' read_file and to_postgis.
 
-python -m benchmarks.load_map [--polygons 100000] [--formats shp,gpkg,geojson,csv]
+Both reproject, store and index the polygons. Ours also repairs them and derives the road surface.
+Each runs in a new process, whose start is timed too. It reads /proc, so it needs Linux.
+
+Usage: python -m benchmarks.load_map [--polygons 100000] [--formats shp,gpkg,geojson,csv]
 """
 
 import argparse
 import math
 import os
-import subprocess
-import sys
+import re
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import geopandas
 import numpy as np
+import psycopg
 import shapely
+import sqlalchemy
 from numpy.typing import NDArray
 
+from benchmarks.scenes import machine
+from nyc3dgeo.cli.options import Format
+from nyc3dgeo.cli.printing import print_rows
+from nyc3dgeo.db.catalogue import drop_database
+from nyc3dgeo.db.connection import open_database
 from nyc3dgeo.geometry.vehicle import turn
+from nyc3dgeo.load.maps.options import Bounds, VectorSource
+from nyc3dgeo.pipeline.load import load_source
+
+Loader = Callable[[psycopg.Connection, Path, Bounds | None], int]
 
 _DB = "benchmark_load_map"
 _BLOCK_M = np.array([250.0, 80.0])
 _MIDTOWN = np.array([301_200.0, 64_600.0])
-_BBOX = "-73.995,40.742,-73.975,40.756"
+_BBOX = (-73.995, 40.742, -73.975, 40.756)
 _BATCH = 30_000
-_COMMAND = [sys.executable, "-m", "nyc3dgeo"]
 
 
 def _one_crossing() -> NDArray:
@@ -65,20 +79,55 @@ def write_roadbed(path: Path, n_polygons: int) -> None:
             frame.to_file(path, mode="a" if start else "w")
 
 
-def _time_load(path: Path, *options: str) -> str:
-    subprocess.run([*_COMMAND, "init", "--db", _DB], check=True, capture_output=True)
+def _ours(conn: psycopg.Connection, path: Path, bbox: Bounds | None) -> int:
+    return load_source(conn, "roadbed", VectorSource(path=path, bbox=bbox)).count
+
+
+def _geopandas(conn: psycopg.Connection, path: Path, bbox: Bounds | None) -> int:
+    within = bbox and geopandas.GeoSeries([shapely.box(*bbox)], crs=4326)
+    if path.suffix == ".csv":
+        options = {"GEOM_POSSIBLE_NAMES": "the_geom", "KEEP_GEOM_COLUMNS": "NO"}
+        frame = geopandas.read_file(path, bbox=bbox, **options).set_crs(4326)
+    else:
+        frame = geopandas.read_file(path, bbox=within)
+    engine = sqlalchemy.create_engine("postgresql+psycopg://", creator=lambda: conn)
+    frame.to_crs(32118).to_postgis("plain_roadbed", engine)
+    return len(frame)
+
+
+def _usage(pid: int) -> tuple[float, int]:
+    """A process's CPU seconds, and its peak memory in MB."""
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    (peak_kb,) = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return round(sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), 1), int(peak_kb) // 1000
+
+
+def _load(loader: Loader, path: Path, bbox: Bounds | None) -> dict[str, object]:
+    with open_database(_DB) as conn:
+        count = loader(conn, path, bbox)
+        cpu_s, peak_mb = _usage(os.getpid())
+        server_cpu_s, server_mb = _usage(conn.info.backend_pid)
+    return {
+        "polygons": count,
+        "cpu_s": cpu_s,
+        "server_cpu_s": server_cpu_s,
+        "peak_mb": peak_mb,
+        "server_peak_mb": server_mb,
+    }
+
+
+def _measure(loader: Loader, path: Path, bbox: Bounds | None) -> dict[str, object]:
+    with open_database(_DB, create=True):
+        pass
     try:
         start = time.perf_counter()
-        load = subprocess.Popen([*_COMMAND, "load", "roadbed", path, "--db", _DB, *options])
-        _, status, usage = os.wait4(load.pid, 0)
-        elapsed_s = time.perf_counter() - start
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            used = process.submit(_load, loader, path, bbox).result()
+            elapsed_s = round(time.perf_counter() - start, 1)
     finally:
-        subprocess.run([*_COMMAND, "db", "drop", _DB, "--yes"], check=True, capture_output=True)
-    if status:
-        sys.exit("The load failed.")
-    peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    cpu_s = usage.ru_utime + usage.ru_stime
-    return f"{elapsed_s:.1f} s; outside the database {cpu_s:.1f} s of CPU and {peak_mb:.0f} MB"
+        drop_database(_DB)
+    file = f"{path.suffix[1:]}, {path.stat().st_size / 1e6:.0f} MB{', --bbox' * bool(bbox)}"
+    return {"file": file, "loader": loader.__name__[1:], "time_s": elapsed_s} | used
 
 
 def main() -> None:
@@ -86,14 +135,18 @@ def main() -> None:
     parser.add_argument("--polygons", type=int, default=100_000)
     parser.add_argument("--formats", default="shp,gpkg,geojson,csv")
     arguments = parser.parse_args()
+    rows = []
     for suffix in arguments.formats.split(","):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / f"roadbed.{suffix}"
-            # A child inherits its parent's peak memory, so the parent stays small.
-            with ProcessPoolExecutor(1) as writer:
-                writer.submit(write_roadbed, path, arguments.polygons).result()
-            print(f"{suffix}, {path.stat().st_size / 1e6:.0f} MB: {_time_load(path)}")
-            print(f"{suffix} with --bbox: {_time_load(path, '--bbox', _BBOX)}", flush=True)
+            write_roadbed(path, arguments.polygons)
+            rows += [
+                _measure(loader, path, bbox)
+                for bbox in (None, _BBOX)
+                for loader in (_ours, _geopandas)
+            ]
+    print(f"On {machine()}")
+    print_rows(list(rows[0]), rows, Format.table)
 
 
 if __name__ == "__main__":
