@@ -5,6 +5,7 @@ import psycopg
 from nyc3dgeo.db.settings import read_settings
 from nyc3dgeo.pipeline.freshness import count_stale
 from nyc3dgeo.pipeline.problems import find_problems
+from nyc3dgeo.wording import counted
 
 _COUNTED = {
     "photos": "photos",
@@ -38,9 +39,9 @@ def status(conn: psycopg.Connection) -> list[dict[str, object]]:
         notes["roadbed"] = "no road coverage; add it with `load roadbed` or `load osm`"
     undetected, unplaced = count_stale(conn)
     if undetected:
-        notes["detections"] = f"{undetected} photos wait for `nyc3dgeo detect`"
+        notes["detections"] = f"run `nyc3dgeo detect` for {counted(undetected, 'photo')}"
     if unplaced:
-        notes["sightings"] = f"{unplaced} photos wait for `nyc3dgeo place`"
+        notes["sightings"] = f"run `nyc3dgeo place` for {counted(unplaced, 'photo')}"
     if settings.timezone is None:
         notes["timezone"] = "photos' times need one; set it with `init --timezone`"
     problems = find_problems(conn)

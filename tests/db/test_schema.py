@@ -71,6 +71,9 @@ def test_an_ordinary_role_on_its_own_server_touches_only_our_schema(server, tmp_
 
     with psycopg.connect(url) as theirs:
         assert one(theirs, "SELECT nyc3dgeo.road_coverage(%s::geometry)", car_at(4, 0)) == 1
+        height = "SELECT nyc3dgeo.ground_height(ST_Centroid(%s::geometry))"
+        assert one(theirs, height, car_at(1, -1)) == 5
+        assert one(theirs, "SHOW postgis.gdal_enabled_drivers") == "DISABLE_ALL"
         assert one(theirs, "SELECT owner FROM roadbed") == "mine"
         public = "SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'public'"
         assert sorted(one(theirs, public)) == ["roadbed", "spatial_ref_sys"]
