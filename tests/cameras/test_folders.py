@@ -140,6 +140,14 @@ def test_a_file_that_is_cut_short_is_named(shot, load_shot, write):
         load_shot(options)
 
 
+def test_an_empty_file_is_named(shot, load_shot):
+    options = shot.kitti_plane()
+    options["cameras"].write_text("")
+
+    with pytest.raises(InputError, match=r"1\.txt is empty"):
+        load_shot(options)
+
+
 def test_a_mapillary_image_with_only_a_compass_has_a_phones_accuracy(shot):
     options = shot.mapillary(computed_rotation=None, compass_angle=31.5)
 

@@ -51,6 +51,8 @@ def read_cameras(
         return read_drive(found)
     if found.is_dir():
         return read_colmap(found, crs, origin)
+    if not found.stat().st_size:
+        raise InputError(f"{found} is empty. Export it again.")
     if found.suffix.lower() in (".json", ".geojson"):
         with _naming_damage(found):
             content = json.loads(read_text(found))

@@ -53,7 +53,7 @@ def normalised_lens(size_px: tuple[int, int], terms: Mapping[str, float], kind: 
     (width, height), longer = size_px, max(size_px)
     focal_x = terms["focal_x"] if "focal_x" in terms else terms["focal"]
     focal_y = terms.get("focal_y", focal_x)
-    if not (focal_x > 0 and focal_y > 0 and min(size_px) > 0):
+    if not (0 < focal_x < np.inf and 0 < focal_y < np.inf and min(size_px) > 0):
         raise ValueError("a camera has no size or no focal length")
     centre = (width / 2 + terms.get("c_x", 0) * longer, height / 2 + terms.get("c_y", 0) * longer)
     focal = (focal_x * longer, focal_y * longer)
