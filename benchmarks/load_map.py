@@ -3,7 +3,7 @@
 Both reproject, store and index the polygons. Ours also repairs them and derives the road surface.
 Each runs in a new process, whose start is timed too. It reads /proc, so it needs Linux.
 
-Usage: python -m benchmarks.load_map [--polygons 100000] [--formats shp,gpkg,geojson,csv]
+Usage: python -m benchmarks.load_map [--polygons 100000] [--formats shp,gpkg,geojson,csv] [--alone]
 """
 
 import argparse
@@ -134,17 +134,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--polygons", type=int, default=100_000)
     parser.add_argument("--formats", default="shp,gpkg,geojson,csv")
+    parser.add_argument("--alone", action="store_true", help="GeoPandas takes 23 kB a polygon")
     arguments = parser.parse_args()
+    loaders = [_ours] if arguments.alone else [_ours, _geopandas]
     rows = []
     for suffix in arguments.formats.split(","):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / f"roadbed.{suffix}"
             write_roadbed(path, arguments.polygons)
-            rows += [
-                _measure(loader, path, bbox)
-                for bbox in (None, _BBOX)
-                for loader in (_ours, _geopandas)
-            ]
+            rows += [_measure(loader, path, bbox) for bbox in (None, _BBOX) for loader in loaders]
     print(f"On {machine()}")
     print_rows(list(rows[0]), rows, Format.table)
 

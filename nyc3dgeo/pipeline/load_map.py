@@ -1,6 +1,7 @@
 """Writes map layers and elevation. The caller holds the transaction."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -83,28 +84,37 @@ def _refuse_twice_in_a_scene(
 
 
 def _write_layer(conn: psycopg.Connection, source_id: int, kind: str, source: MapSource) -> None:
-    hulls, crs, extent = [], None, None
-    for layer in _READERS[kind](source):
-        if not len(layer.geometries):
-            continue
-        crs = _map_for(conn, source, shapely.get_coordinates(layer.geometries), layer.crs)
-        extent = layer.extent and _reprojected(np.array([layer.extent]), layer.crs, crs.crs)[0]
-        layer = _on_map(layer, crs, are_streets=MAP_TABLES[kind] == "street")
-        # Python spells bytes in hex many times faster than GEOS does.
-        shapes = [wkb.hex() for wkb in to_ewkb(layer.geometries, crs.srid, hex=False)]
-        copy_columns(
-            conn, MAP_TABLES[kind], {"geom": shapes, "source_id": source_id} | layer.columns
-        )
-        hulls.append(hull_of(layer.geometries))
-    if crs is None:
+    writes: list[Future[shapely.Geometry]] = []
+    # One batch is written while the next is read, and no more are held.
+    with ThreadPoolExecutor(1) as writer:
+        for layer in _READERS[kind](source):
+            if writes:
+                writes[-1].result()
+            if len(layer.geometries):
+                writes.append(writer.submit(_write_batch, conn, source_id, kind, source, layer))
+    if not writes:
         raise InputError(f"{source.path} holds no {kind}. Check that it is the right file.")
+    hulls, crs = np.array([write.result() for write in writes]), map_crs(conn)
+    extent = layer.extent and _reprojected(np.array([layer.extent]), layer.crs, crs.crs)[0]
     if source.bbox:
         # Features that cross the box's edge come whole, but their neighbours outside do not.
         box = outline_in(source.bbox, crs.crs)
         inner = box.buffer(-_MAPPED_MARGIN_M)
-        box = inner if inner.intersects(hull_of(np.array(hulls))) else box
+        box = inner if inner.intersects(hull_of(hulls)) else box
         extent = box & extent if extent and box.intersects(extent) else box
-    set_area(conn, source_id, np.array(hulls), extent)
+    set_area(conn, source_id, hulls, extent)
+
+
+def _write_batch(
+    conn: psycopg.Connection, source_id: int, kind: str, source: MapSource, layer: Layer
+) -> shapely.Geometry:
+    """Gives the batch's hull."""
+    crs = _map_for(conn, source, shapely.get_coordinates(layer.geometries), layer.crs)
+    layer = _on_map(layer, crs, are_streets=MAP_TABLES[kind] == "street")
+    # Python spells bytes in hex many times faster than GEOS does.
+    shapes = [wkb.hex() for wkb in to_ewkb(layer.geometries, crs.srid, hex=False)]
+    copy_columns(conn, MAP_TABLES[kind], {"geom": shapes, "source_id": source_id} | layer.columns)
+    return hull_of(layer.geometries)
 
 
 def _map_for(conn: psycopg.Connection, source: MapSource, xy: NDArray, crs: CRS) -> MapCRS:
