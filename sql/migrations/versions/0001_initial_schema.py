@@ -49,6 +49,11 @@ def upgrade() -> None:
         sa.Column("angle_accuracy_deg", sa.Double(), nullable=False),
         sa.Column("tilt_accuracy_deg", sa.Double(), nullable=False),
         sa.Column("height_note", sa.Text(), comment="Why its height is assumed, if it is"),
+        sa.Column(
+            "origin_lonlat",
+            sa.ARRAY(sa.Double()),
+            comment="Where the z = 0 of its local model meets the ground",
+        ),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("fingerprint"),
     )
