@@ -6,7 +6,8 @@ RETURNS TABLE (
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     -- Each OFFSET 0 has its columns worked out once, however often they are used.
-    SELECT cos, sin, box, area_m2,
+    -- ST_ClipByBox2D goes wrong where a vertex lies exactly on the box, so the box shrinks a hair.
+    SELECT cos, sin, ST_Expand(box, -1e-8, -1.7e-8), area_m2,
            (ST_XMax(box) - ST_XMin(box)) * (ST_YMax(box) - ST_YMin(box)) < area_m2 * (1 + 1e-8)
     FROM (
         SELECT cos, sin, Box2D(ST_Affine(footprint, cos, sin, -sin, cos, 0, 0)) AS box,

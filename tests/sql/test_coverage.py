@@ -35,6 +35,24 @@ def test_coverage_agrees_with_shapely_on_random_footprints(conn, tmp_path):
     assert batch.coverage == pytest.approx(expected, abs=1e-6)
 
 
+def test_coverage_holds_where_a_footprints_sides_run_along_the_curbs(conn, tmp_path):
+    random = np.random.default_rng(2)
+    triangles = shapely.polygons(
+        random.integers(0, 4, (60, 3, 2)) + random.integers(0, 12, (60, 1, 2))
+    )
+    cells = random.integers(0, 14, (50, 2))
+    squares = shapely.box(*cells.T, *(cells + 1).T)
+    surface = shapely.union_all([*triangles[shapely.area(triangles) > 0], *squares])
+    load(conn, "roadbed", write_vector(tmp_path / "roads.gpkg", shapely.get_parts(surface)))
+    low = random.integers(0, 12, (1000, 2))
+    footprints = shapely.box(*low.T, *(low + random.integers(1, 5, low.shape)).T)
+
+    found = [one(conn, COVERAGE, ewkt(footprint)) for footprint in footprints]
+
+    expected = shapely.area(footprints & surface) / shapely.area(footprints)
+    assert found == pytest.approx(expected, abs=1e-5)
+
+
 @pytest.mark.parametrize(
     ("footprint", "expected"),
     [
