@@ -3,8 +3,8 @@ RETURNS TABLE (coverage double precision)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT coalesce(
-        -- least() would skip a NULL; rounding can take the sum a hair past 1.
-        float8smaller(paved.area_m2 / nullif(own.area_m2, 0), 1),
+        -- To seven places, so that a footprint wholly on the road gives exactly 1.
+        round(paved.area_m2 / nullif(own.area_m2, 0) * 1e7) / 1e7,
         (SELECT 0 FROM mapped_area a
          WHERE a.cue = 'coverage' AND ST_Intersects(a.geom, footprint) AND own.area_m2 > 0
          LIMIT 1)
