@@ -8,17 +8,13 @@ Usage: python -m benchmarks.load_photos [COUNT...] [--kilobytes 20]   (default 1
 
 import argparse
 import io
-import os
-import subprocess
-import sys
 import tempfile
-import time
 import uuid
 from pathlib import Path
 
 from PIL import ExifTags, Image
 
-from benchmarks.scenes import machine
+from benchmarks.scenes import machine, timed
 from nyc3dgeo.cli.options import Format
 from nyc3dgeo.cli.printing import print_rows
 from nyc3dgeo.db.catalogue import drop_database
@@ -63,20 +59,17 @@ def measure(count: int, kilobytes: int) -> dict[str, object]:
     try:
         with tempfile.TemporaryDirectory() as folder, open_database(db, create=True) as conn:
             write_photos(Path(folder), count, kilobytes)
-            command = [sys.executable, "-m", "nyc3dgeo", "load", "photos", folder, "--db", db]
-            start = time.perf_counter()
-            _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-            seconds = time.perf_counter() - start
+            timing = timed("nyc3dgeo", "load", "photos", folder, "--db", db)
             ((loaded,),) = conn.execute("SELECT count(*) FROM photos")
-            if status or loaded != count:
+            if loaded != count:
                 raise SystemExit(f"Only {loaded} of {count} photos loaded.")
     finally:
         drop_database(db)
     return {
         "photos": f"{count:,}",
-        "wall_s": round(seconds, 1),
-        "python_cpu_s": round(usage.ru_utime + usage.ru_stime, 1),
-        "peak_mb": usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10),
+        "wall_s": round(timing.wall_s, 1),
+        "python_cpu_s": round(timing.cpu_s, 1),
+        "peak_mb": timing.peak_mb,
     }
 
 

@@ -1,10 +1,14 @@
-"""What the benchmarks share: scenes that have been run, and the name of the machine."""
+"""What the benchmarks share: scenes that have been run, a stopwatch, and the machine's name."""
 
 import os
 import platform
 import re
+import subprocess
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg
@@ -23,6 +27,24 @@ def each_scene(paths: list[Path]) -> Iterator[tuple[str, psycopg.Connection]]:
             with tempfile.TemporaryDirectory() as out:
                 run_scene(conn, path, scene, Path(out))
             yield name, conn
+
+
+@dataclass(frozen=True)
+class Timing:
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+
+def timed(module: str, *arguments: object) -> Timing:
+    """A Python module's whole process, from start to exit."""
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    start = time.perf_counter()
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=sys.stderr).pid, 0)
+    if status:
+        raise SystemExit(f"{' '.join(command)} failed.")
+    peak_mb = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    return Timing(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_mb)
 
 
 def machine() -> str:

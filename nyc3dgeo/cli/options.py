@@ -43,7 +43,10 @@ Detector = Annotated[
     typer.Option(metavar="NAME|FOLDER", help="A Hugging Face object detector."),
 ]
 Heads = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Viewpoint and type heads from `train heads`.")
+    Path | None, typer.Option(metavar="FILE", help="Viewpoint and shape heads from `train heads`.")
+]
+Device = Annotated[
+    str, typer.Option("--device", metavar="cpu|cuda", help="cuda runs the models through torch.")
 ]
 MethodOption = Annotated[
     Method, typer.Option(help="fit: shapes fitted to each box. paper: NYC3DCars, section 5.")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from nyc3dgeo.cli.options import Db, Detector, Heads, Method, MethodOption, MinScore
+from nyc3dgeo.cli.options import Db, Detector, Device, Heads, Method, MethodOption, MinScore
 from nyc3dgeo.cli.printing import list_skipped, print_figures
-from nyc3dgeo.detect import DEFAULT_DETECTOR
+from nyc3dgeo.detect import CPU, DEFAULT_DETECTOR
 from nyc3dgeo.wording import counted
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
@@ -28,6 +28,7 @@ def run(
     db: Db = None,
     detector: Detector = DEFAULT_DETECTOR,
     heads: Heads = None,
+    device: Device = CPU,
     method: MethodOption = Method.fit,
     min_score: MinScore = 0.5,
 ) -> None:
@@ -38,6 +39,7 @@ def run(
     """
     from nyc3dgeo.db.catalogue import database_for_scene
     from nyc3dgeo.db.connection import open_database
+    from nyc3dgeo.detect.models import Models
     from nyc3dgeo.load.scene import read_scene, scene_file
     from nyc3dgeo.output.files import require_writable
     from nyc3dgeo.pipeline.run import REPORT, run_scene
@@ -56,8 +58,7 @@ def run(
             path,
             described,
             out,
-            detector=detector,
-            heads=heads,
+            models=Models(detector, heads, device),
             method=method.value,
             min_score=min_score,
         )

@@ -1,8 +1,8 @@
 """`detect` and `place`."""
 
-from nyc3dgeo.cli.options import Db, Detector, Heads, Method, MethodOption
+from nyc3dgeo.cli.options import Db, Detector, Device, Heads, Method, MethodOption
 from nyc3dgeo.cli.printing import list_skipped
-from nyc3dgeo.detect import DEFAULT_DETECTOR
+from nyc3dgeo.detect import CPU, DEFAULT_DETECTOR
 from nyc3dgeo.wording import counted
 
 
@@ -10,16 +10,18 @@ def detect(
     db: Db = None,
     detector: Detector = DEFAULT_DETECTOR,
     heads: Heads = None,
+    device: Device = CPU,
     method: MethodOption = Method.fit,
 ) -> None:
     """Find the vehicles in photos that are new or changed, then place them."""
     from nyc3dgeo.db.connection import open_database
+    from nyc3dgeo.detect.models import Models
     from nyc3dgeo.pipeline.detect import detect_photos
     from nyc3dgeo.pipeline.place import place_photos
     from nyc3dgeo.progress import say
 
     with open_database(db, write=True) as conn:
-        detected = detect_photos(conn, detector, heads)
+        detected = detect_photos(conn, Models(detector, heads, device))
         n_placed = place_photos(conn, method.value)
     say(f"Searched {counted(detected.n_photos, 'photo')}, and placed the vehicles of {n_placed:,}.")
     list_skipped(detected.skipped)

@@ -214,18 +214,22 @@ _table(
     Column("split", Text, comment="train or test, where a data set says"),
     _link("source", "SET NULL", nullable=True, prefix="boxes_"),  # stands in for the detector
     Column("detector", Text),
+    Column("searched_box", ARRAY(Double), comment="Where the camera put the street at the time"),
+    Column("fitted_rotation", ARRAY(Double), comment="cam_from_world, corrected by its vehicles"),
     Column("detect_fingerprint", Text, comment="Of the inputs of its detections"),
     Column("place_fingerprint", Text, comment="Of the inputs of its sightings"),
 )
 
-# A box in a photo. It does not depend on the camera or the map.
+# A box in a photo. It outlasts a correction to the camera or the map.
 _table(
     "detection",
     _link("photo", "CASCADE"),
     *_numbers(*_BOX),
     _required("score", Double, comment="The detector's own"),
     _required("azimuth_probabilities", ARRAY(REAL), comment="For 0, 5, ... 355 degrees"),
-    _required("type_probabilities", ARRAY(REAL)),
+    _required("shape_probabilities", ARRAY(REAL)),
+    _required("reaches", ARRAY(REAL), comment="Of the whole vehicle past each edge, in box sizes"),
+    _required("reach_sigmas", ARRAY(REAL)),
 )
 
 # A box from another detector's file.

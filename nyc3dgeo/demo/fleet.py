@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nyc3dgeo.demo import layout, light
+from nyc3dgeo.demo.paintwork import Paintwork
 from nyc3dgeo.demo.traffic import CAB_YELLOW, vehicles_at
 from nyc3dgeo.geometry.vehicle import footprint_corners, turn
 from nyc3dgeo.shapes.catalogue import Shape
 from nyc3dgeo.shapes.mesh import Mesh, grid_mesh, joined, vertex_normals
 from nyc3dgeo.shapes.parts import PART_INDEX
+from nyc3dgeo.shapes.raster import Fragments, PosedShape
 
 _CONTACT_TEXEL_M = 0.125
 _CONTACT_SIZE_PX = round(2 * layout.MAPPED_M / _CONTACT_TEXEL_M)
@@ -21,10 +23,10 @@ _CONTACT_SIZE_PX = round(2 * layout.MAPPED_M / _CONTACT_TEXEL_M)
 class Fleet:
     def __init__(self, time_s: float) -> None:
         self.time_s = time_s
-        self.vehicles = vehicles_at(time_s)
+        self.vehicles = self.traffic()
         meshes, attributes = [], []
         for vehicle in self.vehicles.values():
-            mesh, normals = _fitted_out(vehicle.shape, is_cab=vehicle.paint == CAB_YELLOW)
+            mesh, normals = self.model(vehicle)
             vertices = turn(mesh.vertices, vehicle.yaw) + vehicle.position
             meshes.append(replace(mesh, vertices=vertices))
             attributes.append(np.hstack([vertices, turn(normals, vehicle.yaw), mesh.vertices]))
@@ -35,6 +37,19 @@ class Fleet:
         self.attributes = np.concatenate(attributes, dtype=np.float32)
         self.shadows = light.ShadowMap(level, span_m=150.0, size_px=2048)
         self._contact = self._contact_shadows()
+
+    def traffic(self) -> dict[str, PosedShape]:
+        return vehicles_at(self.time_s)
+
+    def model(self, vehicle: PosedShape) -> tuple[Mesh, NDArray]:
+        return _fitted_out(vehicle.shape, is_cab=vehicle.paint == CAB_YELLOW)
+
+    def shade(self, fragments: Fragments, eye: NDArray, shadows: light.ShadowMap) -> NDArray:
+        """(P, 4) the colour and opacity of each drawn pixel."""
+        face = fragments.face[fragments.drawn]
+        paintwork = Paintwork(list(self.vehicles.values()), eye, (shadows, self.shadows))
+        columns = self.vehicle_of_face[face], self.mesh.owners[face]
+        return light.in_batches(paintwork.shade, *columns, fragments.interpolate(self.attributes))
 
     def light_on_ground(self, points: NDArray) -> NDArray:
         """(P, 2): the shares of the sky's light and of the sun's that get past the vehicles."""

@@ -9,7 +9,6 @@ from PIL import Image, ImageDraw, ImageFont
 from nyc3dgeo.demo import light
 from nyc3dgeo.demo.backdrop import SUPERSAMPLING, Backdrop, Street, level_position, reduced
 from nyc3dgeo.demo.fleet import Fleet
-from nyc3dgeo.demo.paintwork import Paintwork
 from nyc3dgeo.shapes.raster import rasterise
 
 CAPTION = "Synthetic scene, rendered by nyc3dgeo"
@@ -23,15 +22,8 @@ class Photo:
 
 def take_photo(street: Street, backdrop: Backdrop, fleet: Fleet) -> Photo:
     fragments = rasterise(backdrop.fine_camera, fleet.mesh, backdrop.fine_depth)
-    face = fragments.face[fragments.drawn]
-    vehicle = fleet.vehicle_of_face[face]
-    paintwork = Paintwork(
-        list(fleet.vehicles.values()),
-        level_position(backdrop.camera),
-        (street.shadows, fleet.shadows),
-    )
-    attributes = fragments.interpolate(fleet.attributes)
-    shaded = light.in_batches(paintwork.shade, vehicle, fleet.mesh.owners[face], attributes)
+    vehicle = fleet.vehicle_of_face[fragments.face[fragments.drawn]]
+    shaded = fleet.shade(fragments, level_position(backdrop.camera), street.shadows)
     layer = reduced(fragments.image(shaded, 0))
     radiance = _shadowed(backdrop, fleet) * (1 - layer[..., 3:]) + layer[..., :3]
 

@@ -1,6 +1,6 @@
 """Write the demo as a folder of ordinary input files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from itertools import repeat
@@ -26,7 +26,10 @@ _THREADS = 2  # each needs hundreds of megabytes
 
 
 def write_scene(
-    folder: Path, stations: Sequence[Station] = STATIONS, times_s: Sequence[int] = PHOTO_TIMES_S
+    folder: Path,
+    stations: Sequence[Station] = STATIONS,
+    times_s: Sequence[int] = PHOTO_TIMES_S,
+    fleet_at: Callable[[float], Fleet] = Fleet,
 ) -> Path:
     """Write the map, a photo from each station at each time, and their cameras and labels.
 
@@ -48,7 +51,7 @@ def write_scene(
             _save(photo.image, folder / "photos" / name, fleet.time_s)
             return name, photo.visible_px
 
-        for fleet in progress.track(pool.map(Fleet, times_s), "Rendering traffic", len(times_s)):
+        for fleet in progress.track(pool.map(fleet_at, times_s), "Rendering traffic", len(times_s)):
             shots = pool.map(shoot, stations, backdrops, repeat(fleet))
             for station, (name, visible_px) in zip(stations, shots, strict=True):
                 cameras.append({"photo": name, **_camera_row(site, station)})

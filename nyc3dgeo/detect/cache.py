@@ -8,18 +8,16 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Literal
 
 from filelock import FileLock, Timeout
 
+from nyc3dgeo.detect.perceptron import read_adapter
 from nyc3dgeo.errors import ModelError
 from nyc3dgeo.home import home
 from nyc3dgeo.progress import say
 
-Role = Literal["detector", "encoder"]
-
-# Raise a role's number when its conversion or preprocessing changes what comes out.
-_VERSIONS: dict[Role, int] = {"detector": 1, "encoder": 2}
+# Raise it when a conversion or the preprocessing changes what comes out.
+_VERSION = 3
 
 NETWORK_FILE = "network.xml"
 SETTINGS_FILE = "settings.json"
@@ -36,10 +34,12 @@ _QUIET_AND_PRIVATE = {
 }
 
 
-def fingerprint(name_or_folder: str | Path, role: Role) -> str:
+def fingerprint(name_or_folder: str | Path, heads: Path | None = None) -> str:
     """Names a model without loading it: a folder by its content, a hub model by its name."""
-    digest = hashlib.sha256(f"{role} {_VERSIONS[role]}".encode())
-    source = _resolve(name_or_folder)
+    digest = hashlib.sha256(str(_VERSION).encode())
+    for array in read_adapter(heads).values() if heads else ():
+        digest.update(array.tobytes())
+    source = resolve(name_or_folder)
     if isinstance(source, str):
         digest.update(source.encode())
         return digest.hexdigest()[:16]
@@ -55,10 +55,13 @@ def fingerprint(name_or_folder: str | Path, role: Role) -> str:
     return digest.hexdigest()[:16]
 
 
-def converted(name_or_folder: str | Path, role: Role) -> Path:
-    """The folder that holds the model's conversion. It appears whole or not at all."""
-    source = _resolve(name_or_folder)
-    folder = home() / "models" / f"{Path(source).name}-{fingerprint(source, role)}"
+def converted(name_or_folder: str | Path, heads: Path | None = None) -> Path:
+    """The folder that holds the conversion of a detector, or of the encoder for `heads`.
+
+    It appears whole or not at all.
+    """
+    source = resolve(name_or_folder)
+    folder = home() / "models" / f"{Path(source).name}-{fingerprint(source, heads)}"
     if folder.is_dir():
         return folder
     try:
@@ -71,7 +74,7 @@ def converted(name_or_folder: str | Path, role: Role) -> Path:
             lock.acquire()
         try:
             if not folder.is_dir():
-                _convert(source, role, folder)
+                _convert(source, heads, folder)
         finally:
             lock.release()
     except OSError as error:
@@ -82,7 +85,7 @@ def converted(name_or_folder: str | Path, role: Role) -> Path:
     return folder
 
 
-def _resolve(name_or_folder: str | Path) -> Path | str:
+def resolve(name_or_folder: str | Path) -> Path | str:
     """A checkpoint's folder as a `Path`, or its name on the hub as a `str`."""
     path = Path(name_or_folder).expanduser()
     if (path / "config.json").is_file():
@@ -96,7 +99,7 @@ def _resolve(name_or_folder: str | Path) -> Path | str:
     return str(name_or_folder)
 
 
-def _convert(source: Path | str, role: Role, folder: Path) -> None:
+def _convert(source: Path | str, heads: Path | None, folder: Path) -> None:
     """Run the converter apart, so that torch's memory and the libraries' chatter stay there."""
     prefix = f".partial-{folder.name}-"
     for interrupted in folder.parent.iterdir():
@@ -105,7 +108,8 @@ def _convert(source: Path | str, role: Role, folder: Path) -> None:
     with tempfile.TemporaryDirectory(prefix=prefix, dir=folder.parent) as scratch:
         draft, log = Path(scratch) / "model", Path(scratch) / "log.txt"
         draft.mkdir()
-        command = [sys.executable, "-P", "-m", "nyc3dgeo.detect.convert", role, source, draft]
+        command = [sys.executable, "-P", "-m", "nyc3dgeo.detect.convert", source, draft]
+        command += [heads] if heads else []
         search_path = {"PYTHONPATH": os.pathsep.join(sys.path)}
         with (
             log.open("w") as chatter,

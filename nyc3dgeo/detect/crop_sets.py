@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from nyc3dgeo.detect.pixels import CROP_MARGIN
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.vehicle import TYPES
 from nyc3dgeo.load.table import Table, read_table
@@ -23,6 +22,8 @@ _TYPES_BY_LABEL = {name: (name,) for name in TYPES} | {
 # A detection data set's `class` is coarser: its vans include minivans.
 _TYPES_BY_CLASS = _TYPES_BY_LABEL | {"van": ("minivan", "van")}
 _BOX_COLUMNS = ("x1", "y1", "x2", "y2")
+_SIZE_COLUMNS = ("length_m", "width_m", "height_m")
+_MODEL_SIZES = Path(__file__).parent / "weights" / "model_sizes.csv"
 # Crops that share one of these show the same vehicles, so they are held out together.
 _GROUP_COLUMNS = ("drive", "vehicle")
 _LONGEST_BOX_PX = 160
@@ -34,7 +35,14 @@ class Crop:
     box: NDArray  # x1, y1, x2, y2
     azimuth_deg: float  # NaN if unknown
     types: tuple[str, ...]  # those that it may be; none if unknown
+    size_m: NDArray  # NaN if unknown
     group: str
+
+    @property
+    def has_surroundings(self) -> bool:
+        return bool(
+            self.box[:2].any() or (self.box[2:] < np.array(self.image.shape[1::-1]) - 1).any()
+        )
 
 
 def read_crop_set(folder: Path) -> list[Crop]:
@@ -51,13 +59,14 @@ def read_crop_set(folder: Path) -> list[Crop]:
             f"{labels} has nothing to learn from. Fill in a column azimuth_deg or body_type."
         )
     boxes = np.column_stack([table.numbers(column) for column in _BOX_COLUMNS])
-    files = table.text("file")
+    files, sizes_m = table.text("file"), _read_sizes_m(table)
     groups = table.text(next(filter(table.has, _GROUP_COLUMNS), "file"))
     return [
         Crop(
             *_read_image(table, row, files[row], boxes[row]),
             azimuths_deg[row],
             types[row],
+            sizes_m[row],
             groups[row] or files[row],
         )
         for row in range(len(table))
@@ -77,6 +86,18 @@ def _read_types(table: Table) -> list[tuple[str, ...]]:
     return [known.get(label, ()) for label in labels]
 
 
+def _read_sizes_m(table: Table) -> NDArray:
+    """From the table's own columns, or else by the name of the model."""
+
+    def sizes_m(source: Table) -> NDArray:
+        return np.column_stack([source.numbers(name, low=0.5, high=30) for name in _SIZE_COLUMNS])
+
+    models = read_table(_MODEL_SIZES, ["model"])
+    of_model = dict(zip(models.text("model"), sizes_m(models), strict=True))
+    by_model = [of_model.get(name, np.full(3, np.nan)) for name in table.text("model")]
+    return np.where(np.isnan(sizes_m(table)), by_model, sizes_m(table))
+
+
 def _read_image(table: Table, row: int, name: str, box: NDArray) -> tuple[NDArray, NDArray]:
     """The box's surroundings, no larger than training needs, and the box within them."""
     path = table.path.parent / "images" / name
@@ -92,8 +113,7 @@ def _read_image(table: Table, row: int, name: str, box: NDArray) -> tuple[NDArra
 
     size = np.array(image.size, dtype=float)
     if np.isnan(box).all():
-        inset = size * CROP_MARGIN / (1 + 2 * CROP_MARGIN)
-        box = np.concatenate([inset, size - inset])
+        box = np.array([0, 0, *size])
     low, high = box.reshape(2, 2).clip(0, size)
     if not np.all(high - low >= 2):
         raise table.error(

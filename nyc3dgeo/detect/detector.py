@@ -1,67 +1,87 @@
 """Boxes around cars, trucks and buses, from any Hugging Face object detector."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nyc3dgeo.detect import DEFAULT_DETECTOR, cache
+from nyc3dgeo.detect import CPU, DEFAULT_DETECTOR, cache
 from nyc3dgeo.detect.pixels import check_image, resize
-from nyc3dgeo.detect.runtime import compile_network, fastest_precision
+from nyc3dgeo.detect.runtime import Network, compile_network, fastest_precision
 from nyc3dgeo.detect.settings import DetectorSettings
-from nyc3dgeo.errors import ModelError
+from nyc3dgeo.detect.windows import SURE_PX, Search, Window, whole_photo
+from nyc3dgeo.geometry.boxes import area, intersection, iou, suppress
+from nyc3dgeo.progress import say
+from nyc3dgeo.rows import Rows
 
-# Low enough for the tail of a precision-recall curve.
-MIN_SCORE = 0.05
+# Low enough for the tail of a precision-recall curve. Under a softmax, a quarter is as doubtful.
+MIN_SCORE, MIN_SOFTMAX_SCORE = 0.05, 0.25
 
+_SAME_BOX_IOU = 0.7
+_WORTH_A_SECOND_LOOK = 0.5
+# A detector stops short of its input's edge by up to this share of the box.
+_EDGE_SLACK = 0.04
 # Each compiled input size holds its own copy of the weights.
 _COMPILED_SIZES_KEPT = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Detections:
-    """Best first. Overlapping boxes are all kept."""
-
-    boxes: NDArray  # (N, 4) x1, y1, x2, y2 in pixels, inside the image
+class Detections(Rows):
+    boxes: NDArray  # (N, 4) x1, y1, x2, y2 in pixels, inside the photo
     scores: NDArray  # (N,) the detector's probability of a car, truck or bus
     class_probabilities: NDArray  # (N, 3) car, truck, bus; each row sums to 1
 
-    def __len__(self) -> int:
-        return len(self.scores)
-
 
 class Detector:
-    """A converted detector. Use one per thread."""
+    def __init__(
+        self, settings: DetectorSettings, network_for: Callable[[tuple[int, ...]], Network]
+    ) -> None:
+        self.settings = settings
+        self._network_for, self._compiling = lru_cache(_COMPILED_SIZES_KEPT)(network_for), Lock()
 
-    def __init__(self, folder: Path, precision: str | None = None) -> None:
-        try:
-            self._settings = DetectorSettings.read(folder / cache.SETTINGS_FILE)
-        except (OSError, ValueError, TypeError) as error:
-            raise ModelError(
-                f"The converted model in {folder} is damaged. Delete that folder to have it "
-                "converted again."
-            ) from error
-        self._folder = folder
-        self.precision = precision or (
-            fastest_precision() if self._settings.allows_bfloat16 else "f32"
-        )
-        self._network_for = lru_cache(_COMPILED_SIZES_KEPT)(self._compile)
+    def detect(self, image: NDArray, search: Search | None = None) -> Detections:
+        """The vehicles in a (height, width, 3) uint8 RGB image, best first.
 
-    def detect(self, image: NDArray) -> Detections:
-        """The vehicles in a (height, width, 3) uint8 RGB image of any size."""
+        The image may be a smaller copy of the photo that `search` is for. Boxes are in the photo's
+        pixels.
+        """
         check_image(image)
-        height_px, width_px = image.shape[:2]
-        pixels = resize(image, *self._settings.input_size_px(width_px, height_px))[None]
-        output = self._network_for(pixels.shape)(pixels)
-        return decode(output[0][0], output[1][0], self._settings, width_px, height_px)
+        search = search or whole_photo(self.settings, image.shape[1], image.shape[0])
+        look = partial(self._look, image, search)
+        found, is_cut = look(search.street)
+        if (found.scores[is_cut] >= _WORTH_A_SECOND_LOOK).any():
+            found = _completed(found, is_cut, look(search.overview)[0], search.street)
+        if search.tiles:
+            tiled = [each.take(~is_cut) for each, is_cut in map(look, search.tiles)]
+            regions = np.array([tile.box for tile in search.tiles])
+            is_tiled = intersection(found.boxes, regions).max(axis=1) >= 0.99 * area(found.boxes)
+            is_small = area(found.boxes) < (SURE_PX / search.street.scale) ** 2
+            found = Detections.joined([found.take(~(is_tiled & is_small)), *tiled])
+        return _merged(found)
 
-    def _compile(self, shape: tuple[int, ...]) -> Any:
-        # With a fixed shape the position encodings are worked out once, in float32. Left to
-        # bfloat16, they double the error of the boxes' edges.
-        return compile_network(self._folder / cache.NETWORK_FILE, self.precision, shape)
+    def network(self, window: Window) -> Network:
+        with self._compiling:
+            return self._network_for((1, *window.input_px[::-1], 3))
+
+    def _look(self, image: NDArray, search: Search, window: Window) -> tuple[Detections, NDArray]:
+        """The detections in a window, and which of them its edge cuts inside the photo."""
+        photo_px = np.tile(search.photo_px, 2)
+        reduction = photo_px / np.tile(image.shape[1::-1], 2)
+        x1, y1, x2, y2 = corners = np.round(window.box / reduction).astype(int)
+        logits, unit_boxes = self.network(window)(
+            resize(image[y1:y2, x1:x2], *window.input_px)[None]
+        )
+        edges = corners * reduction
+        found = decode(logits[0], unit_boxes[0], self.settings, *(edges[2:] - edges[:2]))
+        boxes = found.boxes + np.tile(edges[:2], 2)
+        slack_px = 2 / window.scale + _EDGE_SLACK * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+        is_inner = window.box != photo_px * (0, 0, 1, 1)
+        is_cut = ((np.abs(boxes - edges) < slack_px) & is_inner).any(axis=1)
+        return replace(found, boxes=boxes), is_cut
 
 
 def decode(
@@ -83,18 +103,48 @@ def decode(
     centres, sizes = np.hsplit(unit_boxes.astype(float), 2)
     corners = np.hstack([centres - sizes / 2, centres + sizes / 2])
     boxes = corners.clip(0, 1) * (width_px, height_px, width_px, height_px)
-    usable = (scores >= MIN_SCORE) & np.all(boxes[:, 2:] - boxes[:, :2] >= 1, axis=1)
-    order = np.argsort(-scores, kind="stable")
-    kept = order[usable[order]]
+    kept = scores >= (MIN_SOFTMAX_SCORE if settings.softmax else MIN_SCORE)
+    kept &= np.all(boxes[:, 2:] - boxes[:, :2] >= 1, axis=1)
     by_class = by_class[kept]
     return Detections(boxes[kept], scores[kept], by_class / by_class.sum(axis=1, keepdims=True))
 
 
-def load_detector(name_or_folder: str | Path = DEFAULT_DETECTOR) -> Detector:
+def _completed(
+    found: Detections, is_cut: NDArray, overview: Detections, street: Window
+) -> Detections:
+    """Whole boxes from the overview take the place of those that the street's window cut."""
+    inside = intersection(overview.boxes, np.array([street.box]))[:, 0]
+    whole = overview.take(inside < area(overview.boxes) - 1e-6)
+    clipped = whole.boxes.clip(np.tile(street.box[:2], 2), np.tile(street.box[2:], 2))
+    stand_ins = (iou(found.boxes, clipped) > 0.5) & (whole.scores >= _WORTH_A_SECOND_LOOK)
+    return Detections.joined([found.take(~(is_cut & stand_ins.any(axis=1))), whole])
+
+
+def _merged(found: Detections) -> Detections:
+    """Boxes that nearly coincide become their mean, weighted by their odds."""
+    is_same = iou(found.boxes, found.boxes) > _SAME_BOX_IOU
+    kept = suppress(is_same, found.scores)
+    votes = is_same[kept] * found.scores / (1.001 - found.scores)
+    return replace(found.take(kept), boxes=votes @ found.boxes / votes.sum(axis=1, keepdims=True))
+
+
+def load_detector(name_or_folder: str | Path = DEFAULT_DETECTOR, device: str = CPU) -> Detector:
     """Download and convert the model if this is its first use; otherwise stay offline."""
-    return Detector(cache.converted(name_or_folder, "detector"))
+    if device != CPU:
+        from nyc3dgeo.detect import checkpoint, modules
+
+        source = str(cache.resolve(name_or_folder))
+        module, settings = modules.load_detector_module(source, checkpoint.fetch(source, say))
+        network = modules.on_device(module, device)
+        return Detector(settings, lambda _: network)
+    folder = cache.converted(name_or_folder)
+    settings = DetectorSettings.read(folder / cache.SETTINGS_FILE)
+    precision = fastest_precision() if settings.allows_rounding else "f32"
+    # With a fixed shape the position encodings are worked out once, in float32. Left to
+    # bfloat16, they double the error of the boxes' edges.
+    return Detector(settings, partial(compile_network, folder / cache.NETWORK_FILE, precision))
 
 
 def detector_fingerprint(name_or_folder: str | Path = DEFAULT_DETECTOR) -> str:
     """Equal for two detectors whose stored detections are interchangeable. Loads nothing."""
-    return cache.fingerprint(name_or_folder, "detector")
+    return cache.fingerprint(name_or_folder)

@@ -1,6 +1,5 @@
 """Fit and calibrate one head with scikit-learn."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,66 +8,61 @@ from scipy.optimize import minimize_scalar
 from sklearn.neural_network import MLPClassifier
 
 from nyc3dgeo.detect.perceptron import Perceptron, softmax
-from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg
 
+_N_HIDDEN = {"azimuth": 128, "shape": 64}
+_N_HIDDEN_FOR_AN_EDGE = 32
 _EPOCHS = 16
 _BATCH = 256
-_DROPOUT = 0.4
-_LABEL_ERROR_DEG = 5.0
 # Keeps a feature that hardly varies from being scaled into noise.
 _LEAST_SCALE = 1e-2
 
-Fit = Callable[[NDArray, NDArray], Perceptron]
 
+def fit(task: str, features: NDArray, targets: NDArray) -> Perceptron:
+    """scikit-learn has no soft labels, so each epoch draws hard ones afresh.
 
-def azimuth_targets(azimuths_deg: NDArray) -> NDArray:
-    """(N, 72): each label spread over the bins by its likely error."""
-    errors_deg = angle_between_deg(azimuths_deg[:, None], AZIMUTHS_DEG)
-    return softmax(-0.5 * (errors_deg / _LABEL_ERROR_DEG) ** 2)
-
-
-def fit_azimuth(features: NDArray, targets: NDArray) -> Perceptron:
-    return _fit(features, targets, n_hidden=256, resolve_doubt=False)
-
-
-def fit_type(features: NDArray, targets: NDArray) -> Perceptron:
-    """`targets` marks the types that each crop may be: a plain "car" may be four."""
-    return _fit(features, targets, n_hidden=48, resolve_doubt=True)
-
-
-def temperature(logits: NDArray, targets: NDArray) -> float:
-    """The divisor of held-out `logits` under which their labels are likeliest."""
-
-    def surprise(divisor: float) -> float:
-        return -np.log((softmax(logits / divisor) * targets).sum(axis=1) + 1e-12).mean()
-
-    return float(minimize_scalar(surprise, bounds=(0.5, 4), method="bounded").x)
-
-
-def tempered(head: Perceptron, divisor: float) -> Perceptron:
-    return replace(
-        head, output_weights=head.output_weights / divisor, output_bias=head.output_bias / divisor
+    A label that leaves several bins open, as a plain "car" does, follows the head's own opinion.
+    """
+    random, totals = np.random.default_rng(0), targets.sum(axis=1)
+    features, targets, is_open = (
+        features[totals > 0],
+        targets[totals > 0],
+        totals[totals > 0] > 1.01,
     )
-
-
-def _fit(features: NDArray, targets: NDArray, n_hidden: int, resolve_doubt: bool) -> Perceptron:
-    """scikit-learn has neither soft labels nor dropout, so each epoch draws both afresh."""
-    random = np.random.default_rng(0)
     mean, scale = features.mean(axis=0), np.maximum(features.std(axis=0), _LEAST_SCALE)
-    batch = min(_BATCH, len(features))
-    network = MLPClassifier((n_hidden,), alpha=1e-2, batch_size=batch, random_state=0)
+    inputs, odds = (features - mean) / scale, targets.copy()
+    n_hidden, batch = _N_HIDDEN.get(task, _N_HIDDEN_FOR_AN_EDGE), min(_BATCH, len(features))
+    network = MLPClassifier((n_hidden,), alpha=3e-2, batch_size=batch, random_state=0)
     snapshots = []
-    for epoch in range(_EPOCHS):
-        inputs = (features - mean) / scale
-        odds = targets
-        if resolve_doubt and epoch:
-            odds = targets * (network.predict_proba(inputs) + 1e-6)
+    for _ in range(_EPOCHS):
         labels = np.argmax(odds / random.exponential(size=odds.shape), axis=1)
-        inputs *= random.random(inputs.shape, dtype=np.float32) > _DROPOUT
-        inputs /= 1 - _DROPOUT
         network.partial_fit(inputs, labels, classes=np.arange(targets.shape[1]))
+        if is_open.any():
+            odds[is_open] = targets[is_open] * (network.predict_proba(inputs[is_open]) + 1e-6)
         (hidden, output), (hidden_bias, output_bias) = network.coefs_, network.intercepts_
         snapshots.append([array.copy() for array in (hidden, hidden_bias, output, output_bias)])
     # The mean of the later epochs is steadier than the last alone.
     later = zip(*snapshots[_EPOCHS // 2 :], strict=True)
     return Perceptron(mean, scale, *(np.mean(arrays, axis=0) for arrays in later))
+
+
+def calibrated(head: Perceptron, features: NDArray, targets: NDArray) -> Perceptron:
+    """As confident as held-out views bear out."""
+    labelled = targets.sum(axis=1) > 0
+    if not labelled.any():
+        return head
+    divisor = temperature(head.logits(features[labelled]), targets[labelled])
+    return replace(
+        head, output_weights=head.output_weights / divisor, output_bias=head.output_bias / divisor
+    )
+
+
+def temperature(logits: NDArray, targets: NDArray) -> float:
+    """The divisor of `logits` under which their labels are likeliest."""
+    is_open = targets.sum(axis=1) > 1.01
+
+    def surprise(divisor: float) -> float:
+        odds = softmax(logits / divisor) + 1e-12
+        of_any, of_each = np.log((odds * targets).sum(axis=1)), (np.log(odds) * targets).sum(axis=1)
+        return -np.where(is_open, of_any, of_each).mean()
+
+    return float(minimize_scalar(surprise, bounds=(0.5, 4), method="bounded").x)

@@ -1,4 +1,4 @@
-"""The viewpoint, body type and appearance of detected vehicles."""
+"""The viewpoint, shape and whole extent of detected vehicles."""
 
 import hashlib
 from dataclasses import dataclass
@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nyc3dgeo.detect import cache
-from nyc3dgeo.detect.encoder import ENCODER, TOKEN_SIZE, Encoder
-from nyc3dgeo.detect.perceptron import read_heads, unreadable
+from nyc3dgeo.detect import CPU, cache
+from nyc3dgeo.detect.encoder import ENCODER, Encoder
+from nyc3dgeo.detect.perceptron import read_heads, softmax
 from nyc3dgeo.detect.pixels import check_image, cut
 from nyc3dgeo.detect.settings import CLASSES
-from nyc3dgeo.geometry.vehicle import TYPES
+from nyc3dgeo.detect.tasks import BIN_COUNTS, EDGES, REACHES
+from nyc3dgeo.shapes.designs import DESIGNS
 
 SHIPPED_HEADS = Path(__file__).parent / "weights" / "heads.npz"
 
@@ -29,62 +30,83 @@ _TYPES_OF_CLASS: dict[str, dict[str, float]] = {
         "van": 1,
         "truck": 1,
     },
-    "bus": {"bus": 1},
+    "bus": {"bus": 1, "van": 0.1},
 }
-_TYPE_WEIGHTS = np.array([[_TYPES_OF_CLASS[c].get(name, 0) for name in TYPES] for c in CLASSES])
+_SHAPE_WEIGHTS = np.array([[_TYPES_OF_CLASS[c].get(d.type, 0) for d in DESIGNS] for c in CLASSES])
 # Lets the detector name a type that the head has seen little of.
-_TYPE_FLOOR = 0.005
+_SHAPE_FLOOR = 0.002
+_ONE_SIGMA_QUANTILES = (0.16, 0.5, 0.84)
+# The answers for a box that nobody looked at: even odds, and edges that are about right.
+_UNSEEN = {task: np.full(count, 1 / count) for task, count in BIN_COUNTS.items()} | dict.fromkeys(
+    EDGES, softmax(-np.abs(REACHES[None]) / 0.1)[0]
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
     azimuth_probabilities: NDArray  # (N, 72) over `AZIMUTHS_DEG`; each row sums to 1
-    type_probabilities: NDArray  # (N, 8) over `TYPES`; each row sums to 1
-    embeddings: NDArray  # (N, 384) float32, of unit length
+    shape_probabilities: NDArray  # over `DESIGNS`; each row sums to 1
+    # (N, 4) how far the vehicle reaches past each edge, hidden parts included, in box sizes
+    reaches: NDArray
+    reach_sigmas: NDArray
 
 
 class Heads:
-    """Use one per thread."""
-
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, device: str) -> None:
         self._heads = read_heads(path)
-        self._encoder = Encoder()
+        self._encoder = Encoder(path, device)
 
     def describe(
-        self, image: NDArray, boxes: ArrayLike, class_probabilities: ArrayLike
+        self,
+        image: NDArray,
+        boxes: ArrayLike,
+        class_probabilities: ArrayLike,
+        is_wanted: NDArray | bool = True,
     ) -> Appearance:
-        """Describe (N, 4) boxes in a uint8 RGB image, given (N, 3) car, truck and bus."""
+        """Describe (N, 4) boxes in a uint8 RGB image, given (N, 3) car, truck and bus.
+
+        A box that is not wanted costs nothing, and may show any side of any shape in its class.
+        """
         check_image(image)
         boxes = np.asarray(boxes, dtype=float).reshape(-1, 4)
         if not np.isfinite(boxes).all():
             raise ValueError("A box is four finite numbers: x1, y1, x2, y2.")
         by_class = np.asarray(class_probabilities, dtype=float).reshape(len(boxes), len(CLASSES))
-        features = self._encoder.encode(cut(image, box) for box in boxes)
-        class_tokens = features[:, :TOKEN_SIZE]
+        wanted = np.flatnonzero(np.broadcast_to(is_wanted, len(boxes)))
+        features = self._encoder.encode(np.array([cut(image, box) for box in boxes[wanted]]))
+        answers = {task: np.tile(odds, (len(boxes), 1)) for task, odds in _UNSEEN.items()}
+        for task, head in self._heads.items():
+            answers[task][wanted] = head.probabilities(features)
         return Appearance(
-            self._heads["azimuth"].probabilities(features),
-            combine_types(self._heads["type"].probabilities(features), by_class),
-            class_tokens / np.linalg.norm(class_tokens, axis=1, keepdims=True),
+            answers["azimuth"],
+            combine_shapes(answers["shape"], by_class),
+            *median_and_sigma(np.stack([answers[edge] for edge in EDGES], axis=1)),
         )
 
 
-def combine_types(by_head: NDArray, by_class: NDArray) -> NDArray:
-    """Share each class's probability among its types, in the proportions that the head sees."""
-    within_class = (by_head + _TYPE_FLOOR)[:, None] * _TYPE_WEIGHTS
+def combine_shapes(by_head: NDArray, by_class: NDArray) -> NDArray:
+    """Share each class's probability among its shapes, in the proportions that the head sees."""
+    within_class = (by_head + _SHAPE_FLOOR)[:, None] * _SHAPE_WEIGHTS
     within_class /= within_class.sum(axis=2, keepdims=True)
-    return np.einsum("nc,nct->nt", by_class, within_class)
+    return np.einsum("nc,ncs->ns", by_class, within_class)
 
 
-def load_heads(path: Path | None = None) -> Heads:
+def median_and_sigma(probabilities: NDArray) -> tuple[NDArray, NDArray]:
+    """Of (..., bins) distributions over `REACHES`."""
+    before = probabilities.cumsum(axis=-1) - probabilities
+    quantiles = np.reshape(_ONE_SIGMA_QUANTILES, (3,) + (1,) * probabilities.ndim)
+    bins = ((quantiles - before) / (probabilities + 1e-12)).clip(0, 1).sum(axis=-1) - 0.5
+    low, median, high = np.interp(bins, np.arange(len(REACHES)), REACHES)
+    return median, (high - low) / 2
+
+
+def load_heads(path: Path | None = None, device: str = CPU) -> Heads:
     """The shipped heads, or those that `train_heads` wrote to `path`."""
-    return Heads(path or SHIPPED_HEADS)
+    return Heads(path or SHIPPED_HEADS, device)
 
 
 def heads_fingerprint(path: Path | None = None) -> str:
     """Equal for two files whose stored descriptions are interchangeable. Loads no network."""
     path = path or SHIPPED_HEADS
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise unreadable(path, error) from error
-    return hashlib.sha256(cache.fingerprint(ENCODER, "encoder").encode() + content).hexdigest()[:16]
+    encoder = cache.fingerprint(ENCODER, path)
+    return hashlib.sha256(encoder.encode() + path.read_bytes()).hexdigest()[:16]

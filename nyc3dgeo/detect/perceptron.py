@@ -2,18 +2,18 @@
 
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nyc3dgeo.detect.encoder import FEATURE_SIZE
+from nyc3dgeo.detect.tasks import BIN_COUNTS, FEATURE_SIZE
 from nyc3dgeo.errors import ModelError
-from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, TYPES
 
-_OUTPUTS = {"azimuth": len(AZIMUTHS_DEG), "type": len(TYPES)}
+_ADAPTER = "adapter/"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,23 +40,42 @@ def softmax(logits: NDArray) -> NDArray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def write_heads(file: BinaryIO, heads: dict[str, Perceptron]) -> None:
-    arrays = {
-        f"{name}_{part}": array.astype(np.float16)
-        for name, head in heads.items()
+def write_heads(path: Path, adapter: dict[str, NDArray], heads: dict[str, Perceptron]) -> None:
+    arrays = {_ADAPTER + name: array for name, array in adapter.items()} | {
+        f"{task}_{part}": array
+        for task, head in heads.items()
         for part, array in vars(head).items()
     }
-    np.savez_compressed(file, allow_pickle=False, **arrays)
+    halved = {name: array.astype(np.float16) for name, array in arrays.items()}
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, **halved)
 
 
 def read_heads(path: Path) -> dict[str, Perceptron]:
-    """The heads named "azimuth" and "type"."""
+    """A head for each task."""
+    with _opened(path) as arrays:
+        return {task: _read_head(arrays, task) for task in BIN_COUNTS}
+
+
+def read_adapter(path: Path) -> dict[str, NDArray]:
+    """The changes to the encoder whose features the heads take."""
+    with _opened(path) as arrays:
+        names = [name for name in arrays.files if name.startswith(_ADAPTER)]
+        if not names:
+            raise KeyError(_ADAPTER)
+        return {name.removeprefix(_ADAPTER): arrays[name] for name in names}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[np.lib.npyio.NpzFile]:
     try:
         with path.open("rb") as file:
-            arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            return {name: _read_head(arrays, name) for name in _OUTPUTS}
+            yield np.lib.npyio.NpzFile(file, allow_pickle=False)
     except OSError as error:
-        raise unreadable(path, error) from error
+        raise ModelError(
+            f"The heads in {path} cannot be read ({error.strerror}). "
+            "Give a file written by `nyc3dgeo train heads`, or leave out --heads."
+        ) from error
     except (KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise ModelError(
             f"{path} is damaged, or is not a file of heads for this version. "
@@ -64,17 +83,10 @@ def read_heads(path: Path) -> dict[str, Perceptron]:
         ) from error
 
 
-def unreadable(path: Path, error: OSError) -> ModelError:
-    return ModelError(
-        f"The heads in {path} cannot be read ({error.strerror}). "
-        "Give a file written by `nyc3dgeo train heads`, or leave out --heads."
-    )
-
-
 def _read_head(arrays: np.lib.npyio.NpzFile, name: str) -> Perceptron:
     head = Perceptron(*(arrays[f"{name}_{f.name}"].astype(np.float32) for f in fields(Perceptron)))
     with np.errstate(all="ignore"):
         trial = head.logits(np.ones((1, FEATURE_SIZE), np.float32))
-    if trial.shape != (1, _OUTPUTS[name]) or not np.isfinite(trial).all():
+    if trial.shape != (1, BIN_COUNTS[name]) or not np.isfinite(trial).all():
         raise ValueError(f"The {name} head gives no usable output.")
     return head

@@ -9,6 +9,7 @@ from nyc3dgeo.detect.pixels import resize
 from nyc3dgeo.geometry.camera import Camera, Lens, rotation_from_angles
 from nyc3dgeo.geometry.vehicle import footprint_corners
 from nyc3dgeo.shapes.catalogue import all_shapes
+from nyc3dgeo.shapes.parts import PART_KINDS
 from nyc3dgeo.shapes.raster import PosedShape, render_vehicles
 
 _CANVAS_PX = 288
@@ -32,15 +33,17 @@ def render_crop(random: np.random.Generator) -> Crop:
     # Blotches stand in for reflections, which the rasteriser does not draw.
     gloss = _blotches(12, random)[drawn, None] * random.uniform(0, 22)
     image[drawn] = rendering.colour[drawn] + gloss
+    # Windows mirror anything from a dark facade to the sky.
+    image[drawn & (PART_KINDS == "glass")[rendering.part]] += random.triangular(-35, -20, 110)
 
     x, y, width, height = cv2.boundingRect(drawn.astype(np.uint8))
     smooth = resize(image.clip(0, 255).astype(np.uint8), _CANVAS_PX // 2, _CANVAS_PX // 2)
     box = np.array([x, y, x + width, y + height]) / 2
-    return Crop(smooth, box, azimuth_deg, (shape.type,), shape.name)
+    return Crop(smooth, box, azimuth_deg, (shape.type,), shape.size_m, shape.name)
 
 
 def _camera_facing(size_m: NDArray, azimuth_deg: float, random: np.random.Generator) -> Camera:
-    elevation_deg = random.triangular(0, 0, 85)
+    elevation_deg = random.triangular(0, 20, 90)
     diagonal_m = float(np.linalg.norm(size_m))
     distance_m = diagonal_m * np.exp(random.uniform(np.log(1.6), np.log(8)))
     rotation = rotation_from_angles(270 - azimuth_deg, -elevation_deg, random.normal(0, 3))

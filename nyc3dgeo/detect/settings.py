@@ -4,6 +4,8 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from nyc3dgeo.errors import ModelError
+
 CLASSES = ("car", "truck", "bus")
 
 _SMALLEST_SIDE_PX = 64
@@ -15,8 +17,8 @@ class DetectorSettings:
     class_columns: list[list[int]]
     # DETR shares probability among its classes and "no object"; RT-DETR scores each class alone.
     softmax: bool
-    # Whether its boxes are known to keep their accuracy in bfloat16.
-    allows_bfloat16: bool
+    # Whether its boxes are known to keep their accuracy in bfloat16 and int8.
+    allows_rounding: bool
     shortest_edge_px: int
     longest_edge_px: int
     # Width and height, for a network that takes one size only.
@@ -40,4 +42,10 @@ class DetectorSettings:
 
     @classmethod
     def read(cls, path: Path) -> "DetectorSettings":
-        return cls(**json.loads(path.read_text()))
+        try:
+            return cls(**json.loads(path.read_text()))
+        except (OSError, ValueError, TypeError) as error:
+            raise ModelError(
+                f"The converted model in {path.parent} is damaged. Delete that folder to have it "
+                "converted again."
+            ) from error

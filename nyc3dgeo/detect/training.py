@@ -2,79 +2,78 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nyc3dgeo.detect import fitting
+from nyc3dgeo.detect import CPU, fitting
 from nyc3dgeo.detect.crop_sets import Crop, read_crop_set
-from nyc3dgeo.detect.encoder import Encoder
-from nyc3dgeo.detect.examples import (
-    Examples,
-    degraded_examples,
-    hold_out,
-    plain_examples,
-    view_count,
-)
+from nyc3dgeo.detect.encoder import ENCODER, Encoder
+from nyc3dgeo.detect.examples import Sampler, hold_out, plain_views
 from nyc3dgeo.detect.heads import SHIPPED_HEADS
-from nyc3dgeo.detect.perceptron import Perceptron, read_heads, write_heads
-from nyc3dgeo.detect.renders import render_crop
+from nyc3dgeo.detect.perceptron import Perceptron, read_adapter, read_heads, write_heads
+from nyc3dgeo.detect.tasks import BIN_COUNTS, EDGES
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg
+from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, TYPES, angle_between_deg
 from nyc3dgeo.output.files import replacing
 from nyc3dgeo.progress import say, track
+from nyc3dgeo.shapes.designs import DESIGNS
 
 _FEWEST_CROPS = 20
-_RENDERS_PER_CROP = 0.35
+_VIEWS_PER_CROP, _MOST_VIEWS = 8, 64_000
+_VIEWS_AT_ONCE = 256
+_RENDERS_PER_CROP = 0.25
 
 
 @dataclass(frozen=True)
 class SetReport:
-    """A folder's figures, from heads fitted without its held-out crops. None where unmeasured."""
+    """A folder's figures on its held-out crops. None where unmeasured."""
 
     folder: str
     n_crops: int
     n_held_out: int
-    median_error_deg: float | None
-    flip_rate: float | None
-    type_accuracy: float | None
+    median_error_deg: float | None = None
+    flip_rate: float | None = None
+    type_accuracy: float | None = None
+    height_error: float | None = None  # the mean, as a share of the height
 
 
-def train_heads(crop_folders: Sequence[Path], out: Path) -> list[SetReport]:
+def train_heads(
+    crop_folders: Sequence[Path], out: Path, adapt_steps: int = 0, device: str = CPU
+) -> list[SetReport]:
     """Write heads for `load_heads` to `out`, which changes only if training succeeds.
 
-    A head for which no folder has labels is copied from the shipped file.
+    Without `adapt_steps` the shipped adapter is kept, and so is a head that has no labels.
     """
     sets = _read_sets(crop_folders)
-    crops = [crop for members in sets.values() for crop in members]
     if out.is_dir():
         raise InputError(f"{out} is a folder. Give --out a file's name, such as heads.npz.")
-    # Opened before training, so that a path that cannot be written fails at once.
-    with replacing(out) as draft, draft.open("wb") as file:
-        training, tests = _encode(sets)
-        features = np.concatenate([each.features for each in training])
-        azimuths_deg = np.concatenate([each.azimuths_deg for each in training])
-        types = np.concatenate([each.types for each in training])
-        held_out = np.concatenate([each.held_out for each in training])
-        del training
+    held_out = [hold_out(crops) for crops in sets.values()]
+    tests = [list(compress(*pair)) for pair in zip(sets.values(), held_out, strict=True)]
+    lessons = [list(compress(c, ~h)) for c, h in zip(sets.values(), held_out, strict=True)]
+    with replacing(out) as draft:
+        draft.touch()  # a path that cannot be written fails before the training
+        if adapt_steps:
+            from nyc3dgeo.detect import adapting, checkpoint
 
-        tasks = {}
-        if any(np.isfinite(crop.azimuth_deg) for crop in crops):
-            tasks["azimuth"] = fitting.fit_azimuth, fitting.azimuth_targets(azimuths_deg)
-        if any(crop.types for crop in crops):
-            tasks["type"] = fitting.fit_type, types
-        trial: dict[str, Perceptron] = {}
-        final: dict[str, Perceptron] = {}
-        for name in ("azimuth", "type"):
-            if name in tasks:
-                say(f"Fitting the {name} head...")
-                trial[name], final[name] = _fit_twice(*tasks[name], features, held_out)
-            else:
-                say(f"No crop has a label for the {name} head, so the shipped one is kept.")
-                trial[name] = final[name] = read_heads(SHIPPED_HEADS)[name]
-        write_heads(file, final)
-    return [_report(folder, len(sets[folder]), tests[folder], trial) for folder in sets]
+            folder = checkpoint.fetch(ENCODER, say)
+            adapter, heads = adapting.adapt(folder, lessons, adapt_steps, device), {}
+        else:
+            adapter, heads = read_adapter(SHIPPED_HEADS), read_heads(SHIPPED_HEADS)
+        write_heads(draft, adapter, heads)
+        encoder = Encoder(draft, device)
+        tasks = [task for task in BIN_COUNTS if adapt_steps or _is_labelled(task, lessons)]
+        if kept := [task for task in BIN_COUNTS if task not in tasks]:
+            say(f"These heads have no labels, so the shipped ones are kept: {', '.join(kept)}.")
+        heads |= _fit(tasks, lessons, [crops for crops in tests if crops], encoder)
+        write_heads(draft, adapter, heads)
+    return [
+        SetReport(str(folder), len(sets[folder]), len(crops), **_figures(crops, encoder, heads))
+        for folder, crops in zip(sets, tests, strict=True)
+    ]
 
 
 def _read_sets(folders: Sequence[Path]) -> dict[Path, list[Crop]]:
@@ -92,45 +91,57 @@ def _read_sets(folders: Sequence[Path]) -> dict[Path, list[Crop]]:
     return sets
 
 
-def _encode(sets: dict[Path, list[Crop]]) -> tuple[list[Examples], dict[Path, Examples]]:
-    """Views to learn from, our renders among them, and each folder's held-out crops."""
-    random, encoder = np.random.default_rng(0), Encoder()
-    training, tests = [], {}
-    for folder, crops in sets.items():
-        held_out = hold_out(crops, random)
-        count = view_count(crops)
-        training.append(degraded_examples(str(folder), crops, held_out, count, encoder, random))
-        tests[folder] = plain_examples([crops[i] for i in np.flatnonzero(held_out)], encoder)
-    count = round(_RENDERS_PER_CROP * sum(map(len, sets.values())))
-    renders = [render_crop(random) for _ in track(range(count), "Rendering shapes")]
-    held_out = np.zeros(count, dtype=bool)
-    training.append(degraded_examples("renders", renders, held_out, count, encoder, random))
-    return training, tests
+def _is_labelled(task: str, sets: list[list[Crop]]) -> bool:
+    crops = (crop for members in sets for crop in members)
+    if task in EDGES:
+        return any(crop.has_surroundings for crop in crops)
+    return any(crop.types if task == "shape" else np.isfinite(crop.azimuth_deg) for crop in crops)
 
 
-def _fit_twice(
-    fit: fitting.Fit, targets: NDArray, features: NDArray, held_out: NDArray
-) -> tuple[Perceptron, Perceptron]:
-    """A head that is blind to the held-out views, and one that saw all, calibrated by the first."""
-    labelled = targets.sum(axis=1) > 0
-    seen, unseen = labelled & ~held_out, labelled & held_out
-    trial = fit(features[seen], targets[seen])
-    if not unseen.any():
-        return trial, trial
-    divisor = fitting.temperature(trial.logits(features[unseen]), targets[unseen])
-    return trial, fitting.tempered(fit(features[labelled], targets[labelled]), divisor)
+def _fit(
+    tasks: list[str], lessons: list[list[Crop]], tests: list[list[Crop]], encoder: Encoder
+) -> dict[str, Perceptron]:
+    """The held-out crops calibrate each head's confidence."""
+    features, targets = _encoded(lessons, _RENDERS_PER_CROP, encoder)
+    heads = {task: fitting.fit(task, features, targets[task]) for task in track(tasks, "Fitting")}
+    if not tests:
+        return heads
+    features, targets = _encoded(tests, 0, encoder)
+    return {task: fitting.calibrated(heads[task], features, targets[task]) for task in tasks}
 
 
-def _report(folder: Path, n_crops: int, test: Examples, heads: dict[str, Perceptron]) -> SetReport:
-    seen_deg = AZIMUTHS_DEG[heads["azimuth"].logits(test.features).argmax(axis=1)]
-    errors_deg = angle_between_deg(seen_deg, test.azimuths_deg)[np.isfinite(test.azimuths_deg)]
-    seen_types = heads["type"].logits(test.features).argmax(axis=1)
-    right = test.types[np.arange(len(seen_types)), seen_types][test.types.any(axis=1)]
-    return SetReport(
-        str(folder),
-        n_crops,
-        len(test.features),
-        median_error_deg=float(np.median(errors_deg)) if len(errors_deg) else None,
-        flip_rate=float(np.mean(errors_deg > 90)) if len(errors_deg) else None,
-        type_accuracy=float(right.mean()) if len(right) else None,
-    )
+def _encoded(
+    sets: list[list[Crop]], renders_per_crop: float, encoder: Encoder
+) -> tuple[NDArray, dict[str, NDArray]]:
+    n_crops = sum(map(len, sets))
+    sampler = Sampler(sets, round(renders_per_crop * n_crops), seed=1000)
+    features, targets = [], []
+    starts = range(0, min(_VIEWS_PER_CROP * n_crops, _MOST_VIEWS), _VIEWS_AT_ONCE)
+    for _ in track(starts, "Encoding views"):
+        views = sampler.draw(_VIEWS_AT_ONCE)
+        features.append(encoder.encode(views.pixels))
+        targets.append(views.targets)
+    by_task = {task: np.concatenate([each[task] for each in targets]) for task in BIN_COUNTS}
+    return np.concatenate(features), by_task
+
+
+def _figures(crops: list[Crop], encoder: Encoder, heads: dict[str, Perceptron]) -> dict[str, float]:
+    if not crops:
+        return {}
+    features = encoder.encode(plain_views(crops))
+    figures: dict[str, Any] = {}
+    seen_deg = AZIMUTHS_DEG[heads["azimuth"].logits(features).argmax(axis=1)]
+    errors_deg = angle_between_deg(seen_deg, [crop.azimuth_deg for crop in crops])
+    if len(errors_deg := errors_deg[np.isfinite(errors_deg)]):
+        figures |= {
+            "median_error_deg": np.median(errors_deg),
+            "flip_rate": np.mean(errors_deg > 90),
+        }
+    shapes = heads["shape"].probabilities(features)
+    types = (shapes @ [[each.type == name for name in TYPES] for each in DESIGNS]).argmax(axis=1)
+    if right := [TYPES[seen] in c.types for seen, c in zip(types, crops, strict=True) if c.types]:
+        figures["type_accuracy"] = np.mean(right)
+    errors = shapes @ np.log([d.size_m[2] for d in DESIGNS]) - np.log([c.size_m[2] for c in crops])
+    if np.isfinite(errors).any():
+        figures["height_error"] = np.nanmean(np.abs(errors))
+    return {name: float(value) for name, value in figures.items()}

@@ -14,6 +14,11 @@ _NEW_YORK_BOUNDS = (-74.26, 40.49, -73.69, 40.92)
 _EARTH = Geod(ellps="WGS84")
 
 
+def in_north_america(lon: NDArray, lat: NDArray) -> NDArray:
+    """Roughly the United States and Canada."""
+    return (lon < -50) & (lat > np.where(lon < -150, 18, 25))
+
+
 def in_new_york(lon: float, lat: float) -> bool:
     west, south, east, north = _NEW_YORK_BOUNDS
     return west <= lon <= east and south <= lat <= north

@@ -1,6 +1,7 @@
 """Photo files: finding them, their size and time, and their pixels."""
 
 import hashlib
+import math
 import os
 import unicodedata
 import warnings
@@ -108,9 +109,12 @@ def _ends(path: Path) -> bytes:
         return head + file.read()
 
 
-def read_pixels(path: Path) -> NDArray:
-    """The photo as displayed: (height, width, 3) uint8 RGB."""
+def read_pixels(path: Path, least_scale: float = 1.0) -> NDArray:
+    """The photo as displayed: (height, width, 3) uint8 RGB. A JPEG decodes faster when smaller."""
     with opened(path) as image:
+        if least_scale <= 0.5:
+            width_px, height_px = (math.ceil(side * least_scale) for side in image.size)
+            image.draft(None, (width_px, height_px))
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I"):  # convert() would clip 16-bit grey to white
             return np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)

@@ -10,16 +10,16 @@ from PIL import Image
 from nyc3dgeo.geometry.camera import Camera
 from nyc3dgeo.shapes.raster import PosedShape, render_vehicles
 
+LONGEST_PX = 1400
+
 _SUPERSAMPLING = 2
 _FILL, _LINE = 0.22, 0.8
 
 
-def overlay(
-    image: NDArray, camera: Camera, vehicles: Sequence[PosedShape], longest_px: int = 1400
-) -> Image.Image:
+def overlay(image: NDArray, camera: Camera, vehicles: Sequence[PosedShape]) -> Image.Image:
     """Each shape tints the photo with its paint, and has a line around it and around each part."""
     photo = Image.fromarray(image)
-    photo.thumbnail((longest_px, longest_px), Image.Resampling.LANCZOS, reducing_gap=2.0)
+    photo.thumbnail((LONGEST_PX, LONGEST_PX), Image.Resampling.LANCZOS, reducing_gap=2.0)
     if not vehicles:
         return photo
     fine = camera.resized(photo.width * _SUPERSAMPLING, photo.height * _SUPERSAMPLING)

@@ -1,26 +1,31 @@
 """The detect stage: finds the vehicles in each photo that is new or changed."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
+import numpy as np
 import psycopg
-from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from nyc3dgeo.db.bulk import copy_columns
-from nyc3dgeo.detect import DEFAULT_DETECTOR
-from nyc3dgeo.detect.detector import detector_fingerprint, load_detector
-from nyc3dgeo.detect.heads import heads_fingerprint, load_heads
+from nyc3dgeo.detect.detector import Detections
+from nyc3dgeo.detect.heads import Appearance
+from nyc3dgeo.detect.models import Models
+from nyc3dgeo.detect.runtime import n_streams
+from nyc3dgeo.detect.windows import Search, plan_search
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.photos import photo_hash, read_pixels
-from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint
-from nyc3dgeo.pipeline.given_boxes import GIVEN, given_boxes, needs_detector
+from nyc3dgeo.pipeline.freshness import IS_DETECTED, IS_PLACED, fingerprint, map_fingerprint
+from nyc3dgeo.pipeline.given_boxes import GIVEN, GivenBoxes, given_boxes, needs_detector
+from nyc3dgeo.pipeline.outlooks import read_outlooks
+from nyc3dgeo.pipeline.stored import in_chunks
+from nyc3dgeo.place.calibration import PLAUSIBLE, visual_scores
 from nyc3dgeo.progress import track
 
-_DECODED_AHEAD = 2
+_PHOTOS_PLANNED_AT_ONCE = 1000
 
 
 @dataclass
@@ -29,75 +34,131 @@ class Detected:
     skipped: list[str] = field(default_factory=list)
 
 
-def detect_photos(
-    conn: psycopg.Connection, detector: str = DEFAULT_DETECTOR, heads: Path | None = None
-) -> Detected:
+@dataclass(frozen=True)
+class _Job:
+    photo_id: int
+    path: Path
+    content_hash: str
+    width_px: int
+    search: Search | None  # None for a photo whose boxes were loaded
+
+
+Seen = tuple[Detections, Appearance]
+
+
+def detect_photos(conn: psycopg.Connection, models: Models | None = None) -> Detected:
     """Each photo commits by itself, so a run that is stopped goes on where it was."""
-    models = {
-        name: fingerprint(
-            GIVEN if name == GIVEN else detector_fingerprint(name), heads_fingerprint(heads)
-        )
-        for name in (GIVEN, *([detector] if needs_detector(conn) else []))
-    }
-    # Photos of one size come together, because the detector compiles for each size.
+    models = models or Models()
+    heads = models.heads_fingerprint()
+    fingerprints = {GIVEN: fingerprint(GIVEN, heads), models.detector_name: ""}
+    if needs_detector(conn):
+        fingerprints[models.detector_name] = fingerprint(models.detector_fingerprint(), heads)
+    _reopen_where_the_street_has_moved(conn)
     pending = conn.execute(
-        """SELECT p.id, p.path, p.content_hash FROM photo p JOIN camera c ON c.id = p.camera_id
+        """SELECT p.id FROM photo p JOIN camera c ON c.id = p.camera_id
            WHERE active AND detect_fingerprint IS DISTINCT FROM
                  CASE WHEN boxes_source_id IS NULL THEN %s ELSE %s END || content_hash
            ORDER BY c.width_px, c.height_px, p.name""",
-        [models.get(detector, ""), models[GIVEN]],
+        [fingerprints[models.detector_name], fingerprints[GIVEN]],
     ).fetchall()
     report = Detected()
     if not pending:
         return report
-    box_finder, describer = cache(lambda: load_detector(detector)), load_heads(heads)
-    for photo_id, decoded in track(_decoding(pending), "Detecting vehicles", len(pending)):
-        try:
-            image = decoded.result()
-        except InputError as error:
-            report.skipped.append(str(error))
-            _forget_if_replaced(conn, photo_id)
-            continue
-        given = given_boxes(conn, photo_id)
-        name, found = (detector, box_finder().detect(image)) if given is None else (GIVEN, given)
-        seen = describer.describe(image, found.boxes, found.class_probabilities)
-        if given is not None:
-            seen = given.overrule(seen)
-        columns = dict(zip(("x1", "y1", "x2", "y2"), found.boxes.T, strict=True)) | {
-            "photo_id": photo_id,
-            "score": found.scores,
-            "azimuth_probabilities": seen.azimuth_probabilities,
-            "type_probabilities": seen.type_probabilities,
-        }
-        with conn.transaction():
-            conn.execute("DELETE FROM detection WHERE photo_id = %s", [photo_id])
-            copy_columns(conn, "detection", columns)
-            conn.execute(
-                """UPDATE photo SET detector = %s, detect_fingerprint = %s || content_hash,
-                                    place_fingerprint = NULL
-                   WHERE id = %s""",
-                [name, models[name], photo_id],
-            )
-        report.n_photos += 1
+    jobs = _jobs(conn, models, [photo_id for (photo_id,) in pending])
+    # BLAS's own threads would only take the cores from the networks.
+    with threadpool_limits(1, "blas"):
+        for job, seen in track(_looking(conn, models, jobs), "Detecting vehicles", len(pending)):
+            try:
+                name = models.detector_name if job.search else GIVEN
+                _store(conn, job, *seen(), name, fingerprints[name])
+                report.n_photos += 1
+            except InputError as error:
+                report.skipped.append(str(error))
+                _forget_if_replaced(conn, job.photo_id)
     conn.execute("ANALYZE detection")
     return report
 
 
-def _decoding(photos: list[tuple[int, str, str]]) -> Iterator[tuple[int, Future[NDArray]]]:
-    with ThreadPoolExecutor(1) as pool:
-        ahead: deque[tuple[int, Future[NDArray]]] = deque()
-        for photo_id, path, loaded_hash in photos:
-            ahead.append((photo_id, pool.submit(_decode, Path(path), loaded_hash)))
-            if len(ahead) > _DECODED_AHEAD:
-                yield ahead.popleft()
-        yield from ahead
+def _jobs(conn: psycopg.Connection, models: Models, photo_ids: list[int]) -> Iterator[_Job]:
+    for chunk in in_chunks(photo_ids, _PHOTOS_PLANNED_AT_ONCE):
+        photos, outlooks = read_outlooks(conn, chunk)
+        rows = photos.columns
+        jobs = [
+            _Job(
+                int(photos.ids[i]),
+                Path(rows["path"][i]),
+                rows["content_hash"][i],
+                outlook.camera.lens.width_px,
+                None if rows["has_boxes"][i] else plan_search(models.detector().settings, outlook),
+            )
+            for i, outlook in enumerate(outlooks)
+        ]
+        # Inputs of one size come together, because the detector compiles for each size.
+        yield from sorted(jobs, key=lambda job: job.search.input_sizes if job.search else [])
 
 
-def _decode(path: Path, loaded_hash: str) -> NDArray:
-    image = read_pixels(path)
-    if photo_hash(path) != loaded_hash:
-        raise InputError(f"{path} has changed since it was loaded. Load the photos again.")
-    return image
+def _looking(
+    conn: psycopg.Connection, models: Models, jobs: Iterator[_Job]
+) -> Iterator[tuple[_Job, Callable[[], Seen]]]:
+    """Keeps every stream busy while the caller writes."""
+    with ThreadPoolExecutor(n_streams()) as pool:
+        pool.submit(models.heads)  # while another thread compiles the detector
+        ahead: deque[tuple[_Job, Future[Seen]]] = deque()
+        for job in jobs:
+            given = None if job.search else given_boxes(conn, job.photo_id)
+            ahead.append((job, pool.submit(_look, models, job, given)))
+            if len(ahead) > 3 * n_streams():
+                first, seen = ahead.popleft()
+                yield first, seen.result
+        yield from ((job, seen.result) for job, seen in ahead)
+
+
+def _look(models: Models, job: _Job, given: GivenBoxes | None) -> Seen:
+    image = read_pixels(job.path, job.search.finest_scale if job.search else 1)
+    if photo_hash(job.path) != job.content_hash:
+        raise InputError(f"{job.path} has changed since it was loaded. Load the photos again.")
+    found = models.detector().detect(image, job.search) if given is None else given
+    in_image = found.boxes * image.shape[1] / job.width_px
+    is_wanted = given is not None or visual_scores(models.detector_name, found.scores) >= PLAUSIBLE
+    seen = models.heads().describe(image, in_image, found.class_probabilities, is_wanted)
+    return found, seen if given is None else given.overrule(seen)
+
+
+def _store(
+    conn: psycopg.Connection, job: _Job, found: Detections, seen: Appearance, name: str, inputs: str
+) -> None:
+    columns = dict(zip(("x1", "y1", "x2", "y2"), found.boxes.T, strict=True))
+    columns |= {"photo_id": job.photo_id, "score": found.scores, **vars(seen)}
+    searched = list(map(float, job.search.street.box)) if job.search else None
+    with conn.transaction():
+        # A photo that a crash loses is simply searched again.
+        conn.execute("SET LOCAL synchronous_commit = off")
+        conn.execute("DELETE FROM detection WHERE photo_id = %s", [job.photo_id])
+        copy_columns(conn, "detection", columns)
+        conn.execute(
+            """UPDATE photo SET detector = %s, detect_fingerprint = %s || content_hash,
+                                searched_box = %s, place_fingerprint = NULL
+               WHERE id = %s""",
+            [name, inputs, searched, job.photo_id],
+        )
+
+
+def _reopen_where_the_street_has_moved(conn: psycopg.Connection) -> None:
+    """A small correction to a camera keeps its detections. One that turns sky to street cannot."""
+    changed = conn.execute(
+        f"""SELECT id, searched_box FROM photo
+            WHERE active AND searched_box IS NOT NULL AND {IS_DETECTED} AND NOT {IS_PLACED}
+            ORDER BY id""",
+        [map_fingerprint(conn)],
+    ).fetchall()
+    for chunk in in_chunks(changed, _PHOTOS_PLANNED_AT_ONCE):
+        photo_ids, boxes = zip(*chunk, strict=True)
+        outlooks = read_outlooks(conn, photo_ids)[1]
+        is_covered = np.array([o.is_within(box) for o, box in zip(outlooks, boxes, strict=True)])
+        conn.execute(
+            "UPDATE photo SET detect_fingerprint = 'moved' || content_hash WHERE id = ANY(%s)",
+            [np.array(photo_ids)[~is_covered].tolist()],
+        )
 
 
 def _forget_if_replaced(conn: psycopg.Connection, photo_id: int) -> None:

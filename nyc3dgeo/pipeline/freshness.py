@@ -11,6 +11,7 @@ from nyc3dgeo.db.settings import read_settings
 # Conditions and values on the photo table.
 IS_DETECTED = "coalesce(right(detect_fingerprint, length(content_hash)) = content_hash, false)"
 PLACE_INPUTS = "md5(concat(%s::text, camera_id, detect_fingerprint, extract(epoch FROM taken_at)))"
+IS_PLACED = f"(right(place_fingerprint, 32) IS NOT DISTINCT FROM {PLACE_INPUTS})"
 
 
 def fingerprint(*inputs: object) -> str:
@@ -30,8 +31,7 @@ def count_stale(conn: psycopg.Connection) -> tuple[int, int]:
     """How many photos wait for detection, and how many others for placement."""
     ((undetected, unplaced),) = conn.execute(
         f"""SELECT count(*) FILTER (WHERE NOT {IS_DETECTED}),
-                   count(*) FILTER (WHERE {IS_DETECTED} AND
-                       right(place_fingerprint, 32) IS DISTINCT FROM {PLACE_INPUTS})
+                   count(*) FILTER (WHERE {IS_DETECTED} AND NOT {IS_PLACED})
             FROM photo WHERE active""",
         [map_fingerprint(conn)],
     )

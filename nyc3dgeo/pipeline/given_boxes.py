@@ -36,16 +36,13 @@ def needs_detector(conn: psycopg.Connection) -> bool:
     return bool(conn.execute(query).rowcount)
 
 
-def given_boxes(conn: psycopg.Connection, photo_id: int) -> GivenBoxes | None:
-    """None for a photo that is left to the detector."""
-    ((source_id,),) = conn.execute("SELECT boxes_source_id FROM photo WHERE id = %s", [photo_id])
-    if source_id is None:
-        return None
+def given_boxes(conn: psycopg.Connection, photo_id: int) -> GivenBoxes:
     rows = read_columns(
         conn,
-        """SELECT ARRAY[x1, y1, x2, y2] AS box, score, class, azimuth_deg FROM given_box
-           WHERE photo_id = %s AND source_id = %s ORDER BY score DESC, id""",
-        [photo_id, source_id],
+        """SELECT ARRAY[x1, y1, x2, y2] AS box, score, class, azimuth_deg
+           FROM given_box b JOIN photo p ON p.id = b.photo_id AND p.boxes_source_id = b.source_id
+           WHERE p.id = %s ORDER BY score DESC, b.id""",
+        [photo_id],
     )
     by_class = np.array(list(map(car_truck_bus, rows["class"])), dtype=float).reshape(-1, 3)
     return GivenBoxes(rows["box"].reshape(-1, 4), rows["score"], by_class, rows["azimuth_deg"])

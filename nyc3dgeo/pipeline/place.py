@@ -3,14 +3,18 @@
 import numpy as np
 import psycopg
 import shapely
+from numpy.typing import NDArray
 
 from nyc3dgeo.db.bulk import copy_columns
 from nyc3dgeo.db.settings import map_crs
+from nyc3dgeo.geometry.camera import Camera
 from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.pipeline.freshness import IS_DETECTED, PLACE_INPUTS, map_fingerprint
 from nyc3dgeo.pipeline.geography import Geography
 from nyc3dgeo.pipeline.methods import METHODS, Sightings
 from nyc3dgeo.pipeline.stored import StoredBatch, in_chunks, read_batch
+from nyc3dgeo.place.confidence import CONFIDENT
+from nyc3dgeo.place.occlusion import occlusion
 from nyc3dgeo.progress import track
 from nyc3dgeo.shapes.catalogue import all_shapes
 
@@ -35,6 +39,7 @@ def place_photos(conn: psycopg.Connection, method: str = "fit", *, again: bool =
                 found = METHODS[method](geography, stored.batch)
                 columns = _columns(stored, found, geography.crs) | {"method": method}
                 copy_columns(conn, "sighting", columns, geography.crs.srid)
+                _store_rotations(conn, stored.photos.ids, found.batch.cameras)
             conn.execute(
                 f"UPDATE photo SET place_fingerprint = %s || {PLACE_INPUTS} WHERE id = ANY(%s)",
                 [*inputs, photo_ids],
@@ -43,8 +48,16 @@ def place_photos(conn: psycopg.Connection, method: str = "fit", *, again: bool =
     return len(pending)
 
 
+def _store_rotations(conn: psycopg.Connection, photo_ids: NDArray, cameras: list[Camera]) -> None:
+    rotations = (camera.cam_from_world.ravel().tolist() for camera in cameras)
+    conn.cursor().executemany(
+        "UPDATE photo SET fitted_rotation = %s WHERE id = %s",
+        zip(rotations, photo_ids.tolist(), strict=True),
+    )
+
+
 def _columns(stored: StoredBatch, found: Sightings, crs: MapCRS) -> dict[str, object]:
-    batch, placed, cues = stored.batch, found.placed, found.cues
+    batch, placed, cues = found.batch, found.placed, found.cues
     photo, xy, z_m = batch.photo[placed.detection], placed.position[:, :2], placed.position[:, 2]
     shapes = [all_shapes()[index] for index in placed.shape]
     return {
@@ -61,6 +74,7 @@ def _columns(stored: StoredBatch, found: Sightings, crs: MapCRS) -> dict[str, ob
         "elevation_m": np.where(stored.photos.has_datum[photo], z_m, np.nan),
         "below_camera_m": batch.eyes[placed.detection, 2] - z_m,
         "error_m": placed.error_m,
+        "visible_fraction": occlusion(batch, placed, found.score >= CONFIDENT).visible_fraction,
         "score": found.score,
         "visual_score": batch.visual_scores[placed.detection],
         "elevation_score": cues.elevation,

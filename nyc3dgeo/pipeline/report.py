@@ -1,6 +1,7 @@
 """Gathers what the report shows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.geometry.vehicle import footprint_corners, turn
 from nyc3dgeo.load.photos import read_pixels
 from nyc3dgeo.output.figures import spelled
-from nyc3dgeo.output.overlay import overlay
+from nyc3dgeo.output.overlay import LONGEST_PX, overlay
 from nyc3dgeo.output.report import STANDINGS, Report, ShownPhoto
 from nyc3dgeo.output.street_map import MapFrame
 from nyc3dgeo.pipeline.stored import read_photos
@@ -175,8 +176,13 @@ def _shown(
 ) -> ShownPhoto | None:
     stored = read_photos(conn, [photo_id])
     (camera,), photo = stored.cameras, {name: each[0] for name, each in stored.columns.items()}
+    ((rotation,),) = conn.execute("SELECT fitted_rotation FROM photo WHERE id = %s", [photo_id])
+    if rotation:
+        camera = replace(camera, cam_from_world=np.reshape(rotation, (3, 3)))
     try:
-        image = read_pixels(Path(photo["path"]))
+        image = read_pixels(
+            Path(photo["path"]), LONGEST_PX / max(camera.lens.width_px, camera.lens.height_px)
+        )
     except InputError as error:
         warn(f"The report leaves out a photo: {error}")
         return None

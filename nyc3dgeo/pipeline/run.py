@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psycopg
 
-from nyc3dgeo.detect import DEFAULT_DETECTOR
+from nyc3dgeo.detect.models import Models
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.evaluate.metrics import Figures
 from nyc3dgeo.load.scene import Scene
@@ -36,8 +36,7 @@ def run_scene(
     scene: Scene,
     out: Path,
     *,
-    detector: str = DEFAULT_DETECTOR,
-    heads: Path | None = None,
+    models: Models | None = None,
     method: str = "fit",
     min_score: float = 0.5,
 ) -> Outcome:
@@ -48,7 +47,7 @@ def run_scene(
     for name in (_CSV, _GEOPACKAGE, REPORT):
         refuse_to_overwrite_input(conn, out / name)
     skipped = [reason for each in loaded for reason in each.skipped]
-    skipped += detect_photos(conn, detector, heads).skipped
+    skipped += detect_photos(conn, models).skipped
     place_photos(conn, method)
 
     ((photo_ids,),) = conn.execute(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import psycopg
@@ -10,9 +11,12 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.db.bulk import read_columns
 from nyc3dgeo.geometry.camera import Camera, Lens
+from nyc3dgeo.geometry.crs import in_north_america
 from nyc3dgeo.geometry.masks import under_masks
 from nyc3dgeo.place.batch import Batch
 from nyc3dgeo.place.calibration import visual_scores
+
+T = TypeVar("T")
 
 _PHOTOS_PER_BATCH = 64
 _LENS = ("width_px", "height_px", "focal_x_px", "focal_y_px", "cx_px", "cy_px", "is_fisheye")
@@ -39,7 +43,9 @@ class StoredBatch:
 def read_photos(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredPhotos:
     rows = read_columns(
         conn,
-        f"""SELECT p.id, p.name, p.path, p.taken_at, p.detector, ST_X(c.geom) AS x,
+        f"""SELECT p.id, p.name, p.path, p.taken_at, p.detector, p.content_hash,
+                   p.boxes_source_id IS NOT NULL AS has_boxes, shown.lon, shown.lat,
+                   ST_X(c.geom) AS x,
                    ST_Y(c.geom) AS y, c.elevation_m, shown.height_above_ground_m,
                    ground_near(c.geom) AS ground_m, c.cam_from_world, c.distortion,
                    c.position_accuracy_m, c.angle_accuracy_deg, shown.height_accuracy_m,
@@ -65,9 +71,8 @@ def read_photos(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredPho
     return StoredPhotos(rows["id"], cameras, has_datum, ground_m, rows)
 
 
-def in_chunks(photo_ids: Sequence[int]) -> list[Sequence[int]]:
-    starts = range(0, len(photo_ids), _PHOTOS_PER_BATCH)
-    return [photo_ids[start : start + _PHOTOS_PER_BATCH] for start in starts]
+def in_chunks(photos: Sequence[T], size: int = _PHOTOS_PER_BATCH) -> list[Sequence[T]]:
+    return [photos[start : start + size] for start in range(0, len(photos), size)]
 
 
 def read_batch(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredBatch | None:
@@ -75,7 +80,7 @@ def read_batch(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredBatc
     found = read_columns(
         conn,
         """SELECT id, photo_id, ARRAY[x1, y1, x2, y2] AS box, score, azimuth_probabilities,
-                  type_probabilities
+                  shape_probabilities, reaches, reach_sigmas
            FROM detection WHERE photo_id = ANY(%s) ORDER BY photo_id, id""",
         [list(photo_ids)],
     )
@@ -99,7 +104,10 @@ def read_batch(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredBatc
         boxes=found["box"],
         visual_scores=scores,
         azimuth_probabilities=found["azimuth_probabilities"],
-        type_probabilities=found["type_probabilities"],
+        shape_probabilities=found["shape_probabilities"],
+        reaches=found["reaches"],
+        reach_sigmas=found["reach_sigmas"],
+        in_north_america=in_north_america(photos.columns["lon"], photos.columns["lat"])[photo],
         ground_at_camera_m=photos.ground_at_camera_m[photo],
         position_accuracy_m=photos.columns["position_accuracy_m"][photo],
         angle_accuracy_deg=photos.columns["angle_accuracy_deg"][photo],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from nyc3dgeo.geometry.camera import Camera
 from nyc3dgeo.geometry.vehicle import footprint_corners
@@ -27,7 +27,10 @@ class Batch:
     boxes: NDArray
     visual_scores: NDArray  # calibrated
     azimuth_probabilities: NDArray
-    type_probabilities: NDArray
+    shape_probabilities: NDArray
+    reaches: NDArray  # (N, 4) of the whole vehicle past each edge, in box sizes, by the edge heads
+    reach_sigmas: NDArray
+    in_north_america: NDArray  # where vehicles are larger
     ground_at_camera_m: NDArray  # NaN if unknown
     position_accuracy_m: NDArray
     angle_accuracy_deg: NDArray  # of the heading
@@ -59,10 +62,16 @@ class Batch:
         sizes = [(camera.lens.width_px, camera.lens.height_px) for camera in self.cameras]
         return np.array(sizes)[self.photo]
 
-    def rays(self, *spots: tuple[float, float]) -> NDArray:
+    @cached_property
+    def across_px(self) -> NDArray:
+        """(N, 4) the box's size across each edge."""
+        return np.tile(self.boxes[:, 2:] - self.boxes[:, :2], 2)
+
+    def rays(self, *spots: tuple[ArrayLike, ArrayLike]) -> NDArray:
         """(spots, N, 3) unit rays through spots given as fractions of a box's width and height."""
         low, high = self.boxes[:, :2], self.boxes[:, 2:]
-        pixels = low + np.array(spots)[:, None, :] * (high - low)
+        shares = [np.column_stack(np.broadcast_arrays(*spot, self.photo)[:2]) for spot in spots]
+        pixels = low + np.array(shares) * (high - low)
         rays = np.empty((len(spots), len(self), 3))
         for camera, rows in self.by_photo():
             rays[:, rows] = camera.rays(pixels[:, rows])

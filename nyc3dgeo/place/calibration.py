@@ -6,6 +6,8 @@ from scipy.special import expit, logit
 
 # The slope and offset on the score's logit. `benchmarks/calibration.py` fits them.
 PLATT = {"facebook/detr-resnet-50": (0.74, -1.48)}
+# Boxes below this are most of all boxes and seldom vehicles, so they get little work.
+PLAUSIBLE = 0.3
 
 
 def score_logits(scores: NDArray) -> NDArray:

@@ -1,16 +1,15 @@
 """The ways to explain a detection: its likely shapes, at each peak of its viewpoint."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import ConvexHull
 
-from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, TYPES
+from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG
 from nyc3dgeo.place.batch import BOTTOM, LEFT, RIGHT, TOP, Batch
+from nyc3dgeo.place.calibration import PLAUSIBLE
 from nyc3dgeo.place.edges import cut_by_frame
-from nyc3dgeo.place.solver import N_PARAMETERS, SIZE, YAW, Candidates, Outlines
+from nyc3dgeo.place.solver import N_PARAMETERS, SIZE, YAW, Candidates
 from nyc3dgeo.shapes.catalogue import all_shapes
 
 # How a real vehicle differs from the nearest shape: all over, and in length, width and height.
@@ -18,10 +17,12 @@ SCALE_SIGMA = 0.03
 PROPORTION_SIGMA = np.array([0.04, 0.03, 0.035])
 _VARIETY = {"van": 1.8, "truck": 4.0, "bus": 2.5}
 
-# The heads are wrong at times, so no type and no viewpoint is ruled out.
-TYPE_DOUBT = 0.05
-_TYPE_SHARES = np.array([0.28, 0.22, 0.28, 0.07, 0.06, 0.06, 0.02, 0.01])  # of city traffic
+# The heads are wrong at times, so no shape and no viewpoint is ruled out.
+SHAPE_DOUBT = 0.05
 AZIMUTH_SIGMA = np.radians(3.0)
+# A shape's odds grow with this power of its length in North America, and fall with it elsewhere.
+FLEET_LEANING = 3.0
+_LONGEST_CAR_M = 5.0
 
 _N_SHAPES = 7
 _N_MODES = 3
@@ -39,22 +40,6 @@ class Explanations:
     candidates: Candidates
 
 
-@cache
-def outlines() -> Outlines:
-    points = [shape.outline / shape.size_m for shape in all_shapes()]
-    segments = []
-    for hull in map(ConvexHull, points):
-        pairs = np.concatenate([hull.simplices[:, pair] for pair in ([0, 1], [1, 2], [0, 2])])
-        segments.append(np.unique(np.sort(pairs, axis=1), axis=0).astype(np.int64))
-
-    def stacked(arrays: list[NDArray]) -> NDArray:
-        """Short ones repeat their rows."""
-        longest = max(map(len, arrays))
-        return np.array([array[np.arange(longest) % len(array)] for array in arrays])
-
-    return Outlines(stacked(points), stacked(segments))
-
-
 def likely_distance_m(batch: Batch) -> NDArray:
     """From the camera, judged by the size of the box alone."""
     sizes_m = np.array([shape.size_m for shape in all_shapes()])
@@ -68,7 +53,8 @@ def explanations(batch: Batch) -> Explanations:
     priors = _shape_priors(batch)
     shapes = np.argsort(-priors, axis=1, kind="stable")[:, :_N_SHAPES]
     prior = masses[:, :, None] * np.take_along_axis(priors, shapes, axis=1)[:, None]
-    tried = np.broadcast_to(masses[:, :, None] >= _LEAST_MODE_MASS, prior.shape)
+    n_shapes = np.where(batch.visual_scores >= PLAUSIBLE, _N_SHAPES, 1)[:, None, None]
+    tried = (masses[:, :, None] >= _LEAST_MODE_MASS) & (np.arange(_N_SHAPES) < n_shapes)
     detection, mode, rank = np.nonzero(tried)
     shape, azimuth = shapes[detection, rank], azimuths[detection, mode]
 
@@ -115,9 +101,10 @@ def wrapped(angle: NDArray) -> NDArray:
 
 
 def _shape_priors(batch: Batch) -> NDArray:
-    types = np.array([TYPES.index(shape.type) for shape in all_shapes()])
-    by_type = (1 - TYPE_DOUBT) * batch.type_probabilities + TYPE_DOUBT * _TYPE_SHARES
-    return by_type[:, types] / np.bincount(types)[types]
+    length_m = np.array([shape.size_m[0] for shape in all_shapes()]).clip(max=_LONGEST_CAR_M)
+    leaning = np.where(batch.in_north_america, FLEET_LEANING, -FLEET_LEANING)[:, None]
+    odds = (batch.shape_probabilities + SHAPE_DOUBT / len(length_m)) * length_m**leaning
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def _size_whiteners() -> NDArray:

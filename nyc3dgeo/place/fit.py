@@ -5,6 +5,7 @@ box and the ground (Laplace's approximation). Traffic direction then enters as a
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,9 @@ from scipy.special import logsumexp, softmax
 
 from nyc3dgeo.place import edges
 from nyc3dgeo.place.batch import Batch, Lanes, Placements
-from nyc3dgeo.place.candidates import Explanations, explanations, outlines, wrapped
-from nyc3dgeo.place.ground import Ground, Patches
+from nyc3dgeo.place.candidates import Explanations, explanations, wrapped
+from nyc3dgeo.place.ground import Ground
+from nyc3dgeo.place.hulls import outlines
 from nyc3dgeo.place.solver import SIZE, YAW, Evidence, solve
 from nyc3dgeo.place.uncertainty import error_radius_m
 
@@ -36,8 +38,20 @@ class Fit:
     cost: NDArray
 
     def placements(self) -> Placements:
-        """For each detection, the weighted mean over the shapes at its likeliest viewpoint."""
         batch, everyone = self.batch, np.arange(len(self.batch))
+        shape, mean, covariance = self.summary
+        offset, yaw = mean[:, :YAW], mean[:, YAW]
+        error_m = error_radius_m(batch, everyone, offset, covariance[:, :2, :2])
+        size_m = np.exp(mean[:, SIZE:])
+        return Placements(everyone, shape, batch.eyes + offset, yaw, yaw, size_m, error_m)
+
+    @cached_property
+    def summary(self) -> tuple[NDArray, NDArray, NDArray]:
+        """For each detection: the best shape, the parameters, and the covariance of the position.
+
+        The parameters are the weighted mean over the shapes at the likeliest viewpoint.
+        """
+        everyone = np.arange(len(self.batch))
         log_weight = self._gridded(self.log_weight, -np.inf)
         parameters = self._gridded(self.parameters, 0.0)
         mode = logsumexp(log_weight, axis=2).argmax(axis=1)
@@ -45,16 +59,11 @@ class Fit:
         mean = np.einsum("ns,nsp->np", weight, parameters[everyone, mode])
 
         # The other viewpoints and shapes widen the error.
-        apart = parameters[..., :2] - mean[:, None, None, :2]
-        spread = self._gridded(self.covariance[:, :2, :2], 0.0)
+        apart = parameters[..., :YAW] - mean[:, None, None, :YAW]
+        spread = self._gridded(self.covariance[:, :YAW, :YAW], 0.0)
         spread += apart[..., :, None] * apart[..., None, :]
         covariance = np.einsum("nms,nmsij->nij", softmax(log_weight, axis=(1, 2)), spread)
-
-        offset, yaw = mean[:, :YAW], mean[:, YAW]
-        shape = self.options.shape[everyone, mode, weight.argmax(axis=1)]
-        error_m = error_radius_m(batch, everyone, offset, covariance)
-        size_m = np.exp(mean[:, SIZE:])
-        return Placements(everyone, shape, batch.eyes + offset, yaw, yaw, size_m, error_m)
+        return self.options.shape[everyone, mode, weight.argmax(axis=1)], mean, covariance
 
     def misfit(self) -> NDArray:
         """For each detection, the cost of its best explanation."""
@@ -81,14 +90,14 @@ class Fit:
         return grid
 
 
-def fit(batch: Batch, strips: Patches, ground: Ground) -> Fit:
+def fit(batch: Batch, ground: Ground, hidden_edges: NDArray | float = 0.0) -> Fit:
     options = explanations(batch)
     evidence = Evidence(
         batch.rotations,
         edges.edge_planes(batch),
-        *edges.edge_sigmas(batch),
-        strips.bearing,
-        strips.ranges_m,
+        *edges.edge_sigmas(batch, hidden_edges),
+        ground.bearing,
+        ground.ranges_m,
         ground.heights_m,
         ground.sigma_m,
         ground.slope,

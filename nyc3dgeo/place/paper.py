@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nyc3dgeo.geometry.boxes import iou, suppress
-from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, TYPES, angle_between_deg, footprint_corners
+from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg, footprint_corners
 from nyc3dgeo.place.batch import Batch, Placements
 from nyc3dgeo.place.uncertainty import error_radius_m
 from nyc3dgeo.shapes.catalogue import all_shapes
@@ -53,10 +53,9 @@ def survivors(batch: Batch, candidates: Placements, scores: NDArray) -> NDArray:
     """The rows that non-maxima suppression keeps.
 
     A detection's hypotheses share its box, so only the best can stay. The paper leaves ties open;
-    here the shape of the likelier type wins.
+    here the likelier shape wins.
     """
-    types = np.array([TYPES.index(shape.type) for shape in all_shapes()])[candidates.shape]
-    likelihood = batch.type_probabilities[candidates.detection, types]
+    likelihood = batch.shape_probabilities[candidates.detection, candidates.shape]
     order = np.lexsort((-likelihood, -scores, candidates.detection))
     best = order[np.searchsorted(candidates.detection[order], np.arange(len(batch)))]
     kept = [

@@ -4,9 +4,12 @@ The parameters are x, y and z from the camera, the yaw, and the logarithms of th
 height. The residuals are the box's four edges, the viewpoint, the ground, and the priors.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from joblib import cpu_count
 from numba import njit
 from numpy.typing import NDArray
 
@@ -63,19 +66,27 @@ def solve(
 ) -> Solutions:
     count = len(start)
     solved = Solutions(start.copy(), np.empty((count, N_PARAMETERS, N_PARAMETERS)), np.empty(count))
-    _solve_all(outlines, evidence, candidates, solved)
+    n_threads = cpu_count()
+    share = partial(_solve_share, outlines, evidence, candidates, solved, n_threads)
+    with ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(share, range(n_threads)))
     return solved
 
 
 @njit(cache=True, nogil=True)
-def _solve_all(
-    outlines: Outlines, evidence: Evidence, candidates: Candidates, solved: Solutions
+def _solve_share(
+    outlines: Outlines,
+    evidence: Evidence,
+    candidates: Candidates,
+    solved: Solutions,
+    n_shares: int,
+    share: int,
 ) -> None:
     in_camera = np.empty((outlines.points.shape[1], 3))
     rows = np.empty((_N_RESIDUALS, N_PARAMETERS + 1))  # the Jacobian, then the residual
     normal = np.empty((N_PARAMETERS, N_PARAMETERS + 1))
     work, trial = np.empty_like(normal), np.empty(N_PARAMETERS)
-    for index in range(len(solved.cost)):
+    for index in range(share, len(solved.cost), n_shares):
         best, cost, damping = solved.parameters[index], np.inf, 1e-3
         for k in range(N_PARAMETERS):
             trial[k] = best[k]

@@ -3,6 +3,8 @@ SELECT p.id, p.name AS photo, p.path, p.taken_at, p.camera_id,
        ST_X(lonlat) AS lon, ST_Y(lonlat) AS lat, c.elevation_m,
        CASE WHEN NOT in_reserve THEN c.height_above_ground_m END AS height_above_ground_m,
        c.heading_deg, c.pitch_deg, c.roll_deg,
+       atan2d(p.fitted_rotation[9], sqrt(p.fitted_rotation[7] ^ 2 + p.fitted_rotation[8] ^ 2))
+           AS fitted_pitch_deg,
        c.width_px, c.height_px, c.focal_x_px AS focal_px, c.focal_y_px, c.cx_px, c.cy_px,
        c.is_fisheye, c.position_accuracy_m, c.angle_accuracy_deg,
        CASE WHEN in_reserve OR c.height_note IS NULL THEN c.height_accuracy_m
@@ -27,6 +29,7 @@ COMMENT ON COLUMN photos.elevation_m IS 'As the source gives it, in the source''
 COMMENT ON COLUMN photos.height_above_ground_m IS 'Where present, it overrules elevation_m';
 COMMENT ON COLUMN photos.heading_deg IS 'Clockwise from true north';
 COMMENT ON COLUMN photos.pitch_deg IS 'Positive upward';
+COMMENT ON COLUMN photos.fitted_pitch_deg IS 'As the vehicles in the photo corrected it';
 COMMENT ON COLUMN photos.roll_deg IS 'Positive when the right side dips';
 COMMENT ON COLUMN photos.angle_accuracy_deg IS 'Of the heading';
 COMMENT ON COLUMN photos.tilt_accuracy_deg IS 'Of the pitch and the roll';

@@ -1,11 +1,14 @@
 """One camera for many photos, masks, and files that describe only some of their photos."""
 
+from dataclasses import fields
+
 import numpy as np
 import pytest
 import shapely
 from PIL import Image
 
 from nyc3dgeo.db.bulk import copy_columns
+from nyc3dgeo.detect.heads import Appearance
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.camera import angles_from_rotation, rotation_from_angles
 from nyc3dgeo.load.cameras import read_cameras
@@ -84,7 +87,7 @@ def test_a_mask_drops_the_boxes_in_it_and_marks_those_that_it_cuts(conn, tmp_pat
     load_folder(f"*,{AT_P},0,-9,0,400", mask=write_mask(tmp_path / "bonnet.png"))
     photo_id = one(conn, "SELECT min(id) FROM photo")
     boxes = {"x1": 50, "y1": [235, 160], "x2": 200, "y2": [300, 240], "score": 0.9}
-    seen = {"azimuth_probabilities": [[1.0]] * 2, "type_probabilities": [[1.0]] * 2}
+    seen = {field.name: [[1.0]] * 2 for field in fields(Appearance)}
     copy_columns(conn, "detection", boxes | seen | {"photo_id": photo_id})
     conn.execute("UPDATE photo SET detector = %s", [GIVEN])
 

@@ -9,7 +9,7 @@ from nyc3dgeo.geometry.camera import Camera
 from nyc3dgeo.pipeline.given_boxes import GIVEN
 from nyc3dgeo.pipeline.place import place_photos
 from tests.cameras.writers import LENS, P_UTM, Shot
-from tests.place.scenery import seen
+from tests.place.scenery import described, seen
 from tests.street import CRS, ORIGIN, one
 
 VEHICLES = np.array([[3, 11, 60], [12, 14, 240], [14, 26, 60]])  # metres from P, and yaw
@@ -34,13 +34,9 @@ def place(conn, shot, load_shot, load_ground):
     def place_them(options, **stored):
         scale = load_shot(options, **stored).lens.width_px / LENS.width_px
         eye = Camera(LENS, np.append(ORIGIN, shot.height_m), shot.in_crs(CRS)[0])
-        boxes, azimuths, types = map(np.array, zip(*(seen(eye, *v) for v in VEHICLES), strict=True))
+        boxes, appearance = described(seen(eye, *v) for v in VEHICLES)
         columns = dict(zip(("x1", "y1", "x2", "y2"), boxes.T * scale, strict=True))
-        columns |= {
-            "azimuth_probabilities": azimuths.clip(1e-9),
-            "type_probabilities": types,
-            "score": 0.95,
-        }
+        columns |= appearance | {"score": 0.95}
         conn.execute("DELETE FROM detection")
         copy_columns(conn, "detection", columns | {"photo_id": one(conn, "SELECT id FROM photo")})
         conn.execute("UPDATE photo SET detector = %s, detect_fingerprint = content_hash", [GIVEN])

@@ -18,15 +18,15 @@ def settings(softmax=True):
     return DetectorSettings([[1], [2], []], softmax, False, 800, 1333, None)
 
 
-def test_a_score_is_the_probability_of_any_vehicle_and_the_best_comes_first():
-    logits = np.log([[0.1, 0.1, 0.1, 0.7], [0.9, 0.01, 0.01, 0.08], [0.1, 0.6, 0.2, 0.1]])
+def test_a_score_is_the_probability_of_any_vehicle_and_doubtful_boxes_go():
+    logits = np.log([[0.1, 0.2, 0.1, 0.6], [0.9, 0.01, 0.01, 0.08], [0.1, 0.6, 0.2, 0.1]])
     unit_boxes = np.array([[0.5, 0.5, 0.2, 0.2], [0.5, 0.5, 0.5, 0.5], [0.9, 0.5, 0.4, 0.2]])
 
     found = decode(logits, unit_boxes, settings(), 200, 100)
 
-    assert found.scores == pytest.approx([0.8, 0.2])
-    assert found.class_probabilities[0] == pytest.approx([0.75, 0.25, 0])
-    assert found.boxes == pytest.approx(np.array([[140, 40, 200, 60], [80, 40, 120, 60]]))
+    assert found.scores == pytest.approx([0.3, 0.8])
+    assert found.class_probabilities[1] == pytest.approx([0.75, 0.25, 0])
+    assert found.boxes == pytest.approx(np.array([[80, 40, 120, 60], [140, 40, 200, 60]]))
 
 
 def test_classes_scored_alone_combine_as_independent_chances():
@@ -84,7 +84,7 @@ from nyc3dgeo.detect.heads import load_heads
 image = np.zeros((20, 400, 3), np.uint8)
 load_detector().detect(image)
 load_heads().describe(image, [[0, 0, 20, 20]], [[1, 0, 0]])
-unwanted = ("torch", "transformers", "huggingface_hub", "openvino_telemetry", "sklearn")
+unwanted = ("torch", "transformers", "huggingface_hub", "openvino_telemetry", "sklearn", "nncf")
 print([name for name in unwanted if sys.modules.get(name)])
 """
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

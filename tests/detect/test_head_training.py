@@ -6,6 +6,7 @@ from nyc3dgeo.detect import fitting, training
 from nyc3dgeo.detect.crop_sets import Crop
 from nyc3dgeo.detect.examples import hold_out
 from nyc3dgeo.detect.heads import SHIPPED_HEADS, load_heads
+from nyc3dgeo.detect.perceptron import read_adapter
 from nyc3dgeo.detect.training import train_heads
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg
@@ -37,11 +38,26 @@ def test_heads_learn_the_users_labels_and_keep_what_is_unlabelled(tmp_path, rend
     seen = [heads.describe(crop.image, [crop.box], [[1, 0, 0]]) for crop in renders[40:50]]
     seen_deg = AZIMUTHS_DEG[[each.azimuth_probabilities.argmax() for each in seen]]
     assert np.median(angle_between_deg(seen_deg, 180)) <= 10
-    assert (report.n_crops, report.n_held_out, report.type_accuracy) == (40, 8, None)
+    assert (report.n_crops, report.n_held_out, report.type_accuracy) == (40, 6, None)
     assert report.median_error_deg <= 10
     with np.load(out) as mine, np.load(SHIPPED_HEADS) as shipped:
-        assert np.array_equal(mine["type_hidden_weights"], shipped["type_hidden_weights"])
+        assert np.array_equal(mine["shape_hidden_weights"], shipped["shape_hidden_weights"])
     assert list(out.parent.iterdir()) == [out]
+
+
+@pytest.mark.slow
+def test_adapting_changes_the_encoder_and_gives_heads_that_work_with_it(tmp_path, renders):
+    folder = write_crops(tmp_path / "crops", renders, "azimuth_deg", lambda crop: crop.azimuth_deg)
+
+    train_heads([folder], tmp_path / "heads.npz", adapt_steps=3)
+
+    adapter = read_adapter(tmp_path / "heads.npz")
+    assert adapter.keys() == read_adapter(SHIPPED_HEADS).keys()
+    assert all(array.any() for name, array in adapter.items() if name.endswith(".up"))
+    heads = load_heads(tmp_path / "heads.npz")
+    seen = [heads.describe(crop.image, [crop.box], [[1, 0, 0]]) for crop in renders]
+    seen_deg = AZIMUTHS_DEG[[each.azimuth_probabilities.argmax() for each in seen]]
+    assert np.median(angle_between_deg(seen_deg, [crop.azimuth_deg for crop in renders])) < 20
 
 
 def test_the_same_crops_give_the_same_heads(typed_crops, tmp_path):
@@ -52,7 +68,7 @@ def test_the_same_crops_give_the_same_heads(typed_crops, tmp_path):
 
 
 def test_an_interrupted_training_leaves_the_old_file(typed_crops, tmp_path, monkeypatch):
-    def interrupt():
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(training, "Encoder", interrupt)
@@ -99,10 +115,10 @@ def test_an_output_that_cannot_be_written_is_refused(typed_crops, out):
 
 
 def test_a_drive_is_held_out_whole_and_one_that_is_too_large_stays():
-    drives = ["long"] * 80 + ["short"] * 15 + ["shorter"] * 5
-    crops = [Crop(None, None, 0.0, (), drive) for drive in drives]
+    drives = ["long"] * 85 + ["short"] * 10 + ["shorter"] * 5
+    crops = [Crop(None, None, 0.0, (), None, drive) for drive in drives]
 
-    assert hold_out(crops, np.random.default_rng(0)).tolist() == [False] * 80 + [True] * 20
+    assert hold_out(crops).tolist() == [False] * 85 + [True] * 15
 
 
 def test_calibration_softens_a_head_to_how_often_it_is_right():

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from nyc3dgeo.detect.heads import SHIPPED_HEADS, combine_types, heads_fingerprint, load_heads
+from nyc3dgeo.detect.heads import SHIPPED_HEADS, combine_shapes, heads_fingerprint, load_heads
 from nyc3dgeo.errors import ModelError
-from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, TYPES, angle_between_deg
+from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg
+from nyc3dgeo.shapes.designs import DESIGNS
 
 CAR, TRUCK, BUS = np.eye(3)
 
@@ -38,14 +39,41 @@ def test_each_box_is_described_as_if_it_were_alone(heads, renders):
     assert together.azimuth_probabilities[-1] == pytest.approx(
         alone.azimuth_probabilities[0], abs=0.02
     )
-    assert together.embeddings[-1] @ alone.embeddings[0] == pytest.approx(1, abs=0.01)
-    assert together.embeddings[0] @ alone.embeddings[0] < 0.9
+    assert together.reaches[-1] == pytest.approx(alone.reaches[0], abs=0.01)
+
+
+def test_a_vehicle_half_behind_a_wall_is_seen_to_reach_past_its_box(heads, renders):
+    reaches = []
+    for crop in renders[:20]:
+        x1, y1, x2, y2 = crop.box
+        wall_x, image = round(x1 + 0.65 * (x2 - x1)), crop.image.copy()
+        image[:, wall_x:] = (150, 90, 70)
+        reaches.append(heads.describe(image, [[x1, y1, wall_x, y2]], [CAR]).reaches[0])
+
+    left, _, right, _ = np.median(reaches, axis=0)
+
+    assert abs(left) < 0.03
+    assert right == pytest.approx(0.35 / 0.65, abs=0.25)
+
+
+def test_torch_gives_what_the_converted_encoder_gives(heads, renders):
+    asked = renders[0].image, [renders[0].box], [CAR]
+
+    by_torch = load_heads(device="cpu:0").describe(*asked)
+
+    for name, expected in vars(heads.describe(*asked)).items():
+        assert getattr(by_torch, name) == pytest.approx(expected, abs=0.03), name
+
+
+def test_a_device_that_torch_lacks_is_refused():
+    with pytest.raises(ModelError, match=r"cuda:99.*leave out --device"):
+        load_heads(device="cuda:99")
 
 
 def test_no_boxes_give_empty_arrays(heads, renders):
     empty = heads.describe(renders[0].image, np.empty((0, 4)), np.empty((0, 3)))
 
-    assert [array.shape for array in vars(empty).values()] == [(0, 72), (0, 8), (0, 384)]
+    assert [array.shape for array in vars(empty).values()] == [(0, 72), (0, 20), (0, 4), (0, 4)]
 
 
 def test_boxes_with_no_area_or_beyond_the_photo_still_get_distributions(heads, renders):
@@ -54,7 +82,7 @@ def test_boxes_with_no_area_or_beyond_the_photo_still_get_distributions(heads, r
     described = heads.describe(renders[0].image, boxes, [CAR, TRUCK, BUS])
 
     assert described.azimuth_probabilities.sum(axis=1) == pytest.approx(1)
-    assert described.type_probabilities.sum(axis=1) == pytest.approx(1)
+    assert described.shape_probabilities.sum(axis=1) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -70,13 +98,15 @@ def test_boxes_with_no_area_or_beyond_the_photo_still_get_distributions(heads, r
 def test_the_head_chooses_among_the_types_that_the_detector_leaves_open(
     by_head, by_detector, expected
 ):
-    combined = combine_types(np.array([[by_head.get(t, 0) for t in TYPES]]), by_detector[None])
+    combined = combine_shapes(
+        np.array([[by_head.get(d.type, 0) for d in DESIGNS]]), by_detector[None]
+    )
 
-    assert TYPES[combined.argmax()] == expected
+    assert DESIGNS[combined.argmax()].type == expected
 
 
-def test_the_shipped_heads_stay_under_two_megabytes():
-    assert SHIPPED_HEADS.stat().st_size <= 2_000_000
+def test_the_shipped_heads_stay_under_five_megabytes():
+    assert SHIPPED_HEADS.stat().st_size <= 5_000_000
 
 
 def save_altered(path, **changes):
@@ -87,7 +117,7 @@ def save_altered(path, **changes):
 def test_the_fingerprint_follows_the_files_content_and_needs_no_model(tmp_path, monkeypatch):
     monkeypatch.setenv("NYC3DGEO_HOME", str(tmp_path / "home"))
     (tmp_path / "copy.npz").write_bytes(SHIPPED_HEADS.read_bytes())
-    save_altered(tmp_path / "other.npz", type_output_bias=np.zeros(8))
+    save_altered(tmp_path / "other.npz", shape_output_bias=np.zeros(len(DESIGNS)))
 
     assert heads_fingerprint(tmp_path / "copy.npz") == heads_fingerprint()
     assert heads_fingerprint(tmp_path / "other.npz") != heads_fingerprint()
@@ -101,9 +131,9 @@ def test_the_fingerprint_follows_the_files_content_and_needs_no_model(tmp_path, 
         pytest.param(lambda path: path.mkdir(), id="folder"),
         pytest.param(lambda path: path.write_bytes(SHIPPED_HEADS.read_bytes()[:9999]), id="cut"),
         pytest.param(lambda path: np.savez(path, other=np.zeros(3)), id="other arrays"),
-        pytest.param(lambda path: save_altered(path, type_mean=np.zeros(7)), id="other size"),
-        pytest.param(lambda path: save_altered(path, type_mean=np.nan), id="NaN"),
-        pytest.param(lambda path: save_altered(path, type_mean=np.array(0, object)), id="pickle"),
+        pytest.param(lambda path: save_altered(path, shape_mean=np.zeros(7)), id="other size"),
+        pytest.param(lambda path: save_altered(path, shape_mean=np.nan), id="NaN"),
+        pytest.param(lambda path: save_altered(path, shape_mean=np.array(0, object)), id="pickle"),
     ],
 )
 def test_an_unusable_file_of_heads_is_named_with_a_remedy(tmp_path, write):

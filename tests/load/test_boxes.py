@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from nyc3dgeo.detect.models import Models
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.pipeline import detect
 from nyc3dgeo.pipeline.evaluate import labelled_photos
@@ -140,14 +141,14 @@ def test_doubtful_boxes_are_refused_whole(conn, give, files, cause):
 
 def test_given_boxes_stand_in_for_the_detector_and_rerun_where_they_change(conn, give, tmp_path):
     give("detections", {"a.csv": CSV})
-    assert detect.detect_photos(conn, "no/such-detector").n_photos == 3
+    assert detect.detect_photos(conn, Models("no/such-detector")).n_photos == 3
     assert one(conn, "SELECT array_agg(score ORDER BY score) FROM detection") == [0.6, 0.9]
-    assert one(conn, "SELECT type_probabilities[8] FROM detection WHERE score = 0.6") == 1
+    assert one(conn, "SELECT shape_probabilities FROM detection WHERE score = 0.6")[-1] > 0.5
 
     assert not give("detections", {"a.csv": CSV}).changed
     turned = CSV.replace("class", "class,azimuth_deg").replace("car", "car,90")
     give("detections", {"a.csv": turned})
-    assert detect.detect_photos(conn, "no/such-detector").n_photos == 1
+    assert detect.detect_photos(conn, Models("no/such-detector")).n_photos == 1
     azimuths = one(conn, "SELECT azimuth_probabilities FROM detection WHERE score = 0.9")
     assert np.argmax(azimuths) == 90 / 5
 

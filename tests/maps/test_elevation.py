@@ -13,7 +13,7 @@ from nyc3dgeo.pipeline.given_boxes import GIVEN
 from nyc3dgeo.pipeline.place import place_photos
 from tests.maps import writers
 from tests.maps.writers import FOOT_M, MIDTOWN, frame_of, write_cloud, write_dem
-from tests.place.scenery import LENS, camera, seen
+from tests.place.scenery import LENS, camera, described, seen
 from tests.street import CRS, ORIGIN, load, lonlat, one, write_photo, write_raster
 
 PLACES = np.array([(0.0, 0.0), (12.3, -7.7), (-20.1, 18.4)])
@@ -46,9 +46,9 @@ def test_a_raster_in_any_crs_and_unit_gives_the_same_vehicles(conn, tmp_path):
     load(conn, "photos", tmp_path / "photos", cameras=tmp_path / "cameras.csv")
     cars = np.array([(-3, 12), (4, 18), (1, 27)])
     shown = [seen(camera(3), x, y, 70, z=slope_m(x, y) - slope_m(0, 0)) for x, y in cars]
-    boxes, azimuths, types = map(np.array, zip(*shown, strict=True))
+    boxes, appearance = described(shown)
     columns = dict(zip(("x1", "y1", "x2", "y2"), boxes.T, strict=True))
-    columns |= {"azimuth_probabilities": azimuths.clip(1e-9), "type_probabilities": types}
+    columns |= appearance
     columns |= {"photo_id": one(conn, "SELECT id FROM photo"), "score": 0.95}
     copy_columns(conn, "detection", columns)
     conn.execute("UPDATE photo SET detector = %s, detect_fingerprint = content_hash", [GIVEN])

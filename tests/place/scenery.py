@@ -3,12 +3,10 @@
 import numpy as np
 
 from nyc3dgeo.geometry.camera import Camera, Lens, rotation_from_angles
-from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, TYPES, angle_between_deg
-from nyc3dgeo.place import ground
+from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg
 from nyc3dgeo.place.batch import Batch
-from nyc3dgeo.place.candidates import likely_distance_m
-from nyc3dgeo.place.fit import fit
-from nyc3dgeo.shapes.catalogue import shape_named
+from nyc3dgeo.place.photo_fit import fit_photos
+from nyc3dgeo.shapes.catalogue import all_shapes, shape_named
 from tests.street import ORIGIN
 
 LENS = Lens.centred(1600, 900, 1200)
@@ -31,24 +29,41 @@ def seen(eye, x, y, yaw_deg, shape="compact_sedan", z=0.0, flip=0.0):
     peaks = (1 - flip) * np.exp(-(apart_deg**2) / 50) + flip * np.exp(
         -((180 - apart_deg) ** 2) / 50
     )
-    return box, peaks / peaks.sum(), np.eye(len(TYPES))[TYPES.index(model.type)]
+    kind = np.array([each.type == model.type for each in all_shapes()])
+    return box, peaks / peaks.sum(), kind / kind.sum()
 
 
-def batch_of(eye, *vehicles, scores=0.9, ground_m=0.0):
-    boxes, azimuths, types = map(np.array, zip(*vehicles, strict=True))
+def described(vehicles):
+    """The boxes of what `seen` gives, and what the heads would say of them."""
+    boxes, azimuths, shapes = map(np.array, zip(*vehicles, strict=True))
+    return boxes, {
+        "azimuth_probabilities": azimuths.clip(1e-9),
+        "shape_probabilities": shapes,
+        "reaches": np.zeros(boxes.shape),
+        "reach_sigmas": np.full(boxes.shape, 0.02),
+    }
+
+
+def batch_of(eye, *vehicles, scores=0.9, ground_m=0.0, **accuracies):
+    boxes, appearance = described(vehicles)
     ones = np.ones(len(boxes))
-    photo = np.zeros(len(boxes), dtype=int)
-    accuracies = [ones * 0.1, ones * 0.3] * 2
-    unmasked = np.zeros(boxes.shape, dtype=bool)
+    stated = {"position_accuracy_m": 0.1, "height_accuracy_m": 0.1}
+    stated |= {"angle_accuracy_deg": 0.3, "tilt_accuracy_deg": 0.3} | accuracies
     return Batch(
-        [eye], photo, boxes, ones * scores, azimuths, types, ones * ground_m, *accuracies, unmasked
+        cameras=[eye],
+        photo=np.zeros(len(boxes), dtype=int),
+        boxes=boxes,
+        visual_scores=ones * scores,
+        in_north_america=ones > 0,
+        ground_at_camera_m=ones * ground_m,
+        masked_edges=np.zeros(boxes.shape, dtype=bool),
+        **appearance,
+        **{name: ones * value for name, value in stated.items()},
     )
 
 
 def fitted(batch, terrain=lambda x, y: 0 * x):
-    strips = ground.patches(batch, likely_distance_m(batch))
-    samples_m = terrain(*np.moveaxis(strips.points - ORIGIN, -1, 0))
-    return fit(batch, strips, ground.ground(batch, strips, samples_m))
+    return fit_photos(batch, lambda points: terrain(*np.moveaxis(points - ORIGIN, -1, 0)))
 
 
 def miss_m(placed, x, y):

@@ -6,7 +6,7 @@ import pytest
 from nyc3dgeo.geometry.vehicle import angle_between_deg
 from nyc3dgeo.place import confidence
 from nyc3dgeo.place.batch import Lanes
-from nyc3dgeo.shapes.catalogue import all_shapes
+from nyc3dgeo.shapes.catalogue import all_shapes, shape_named
 from tests.place.scenery import LENS, batch_of, camera, fitted, miss_m, seen
 
 EASTBOUND = Lanes(np.array([0]), np.array([0.0]), np.array([True]))
@@ -30,7 +30,7 @@ def test_a_pole_camera_recovers_position_heading_and_shape(shape, yaw_deg):
 
     assert miss_m(placed, 4, 28) < 0.4
     assert turn_deg(placed, yaw_deg) < 3
-    assert all_shapes()[placed.shape[0]].name == shape
+    assert all_shapes()[placed.shape[0]].type == shape_named(shape).type
 
 
 def test_a_low_camera_is_less_sure_with_distance_and_holds_the_truth():
@@ -74,7 +74,7 @@ def test_the_ground_is_followed_up_a_hill():
 
 def test_with_no_ground_at_all_size_places_the_vehicle_and_the_error_grows():
     eye = camera(8, -15)
-    vehicle = seen(eye, 4, 28, 40, "minivan")
+    vehicle = seen(eye, 4, 28, 40, "pickup")
 
     blind = fitted(batch_of(eye, vehicle, ground_m=np.nan), lambda x, y: x * np.nan).placements()
 

@@ -7,7 +7,7 @@ from nyc3dgeo.shapes.catalogue import all_shapes
 from tests.place.scenery import batch_of, camera, seen
 from tests.street import ORIGIN
 
-SEDAN = np.eye(8)[0]
+SEDAN = np.eye(len(all_shapes()))[0]
 
 
 def at_azimuth(degrees):

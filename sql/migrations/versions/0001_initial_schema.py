@@ -208,6 +208,16 @@ def upgrade() -> None:
         sa.Column("boxes_source_id", sa.BigInteger(), nullable=True),
         sa.Column("detector", sa.Text(), nullable=True),
         sa.Column(
+            "searched_box",
+            sa.ARRAY(sa.Double()),
+            comment="Where the camera put the street at the time",
+        ),
+        sa.Column(
+            "fitted_rotation",
+            sa.ARRAY(sa.Double()),
+            comment="cam_from_world, corrected by its vehicles",
+        ),
+        sa.Column(
             "detect_fingerprint",
             sa.Text(),
             nullable=True,
@@ -299,7 +309,14 @@ def upgrade() -> None:
             nullable=False,
             comment="For 0, 5, ... 355 degrees",
         ),
-        sa.Column("type_probabilities", sa.ARRAY(sa.REAL()), nullable=False),
+        sa.Column("shape_probabilities", sa.ARRAY(sa.REAL()), nullable=False),
+        sa.Column(
+            "reaches",
+            sa.ARRAY(sa.REAL()),
+            nullable=False,
+            comment="Of the whole vehicle past each edge, in box sizes",
+        ),
+        sa.Column("reach_sigmas", sa.ARRAY(sa.REAL()), nullable=False),
         sa.ForeignKeyConstraint(["photo_id"], ["photo.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )

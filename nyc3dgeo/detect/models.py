@@ -1,0 +1,36 @@
+"""The detector and the heads that a user chose, each loaded when first needed."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from threading import Lock
+from typing import TypeVar
+
+from nyc3dgeo.detect import CPU, DEFAULT_DETECTOR
+from nyc3dgeo.detect.detector import detector_fingerprint, load_detector
+from nyc3dgeo.detect.heads import heads_fingerprint, load_heads
+
+T = TypeVar("T")
+
+
+class Models:
+    """Several threads may share one."""
+
+    def __init__(
+        self, detector: str = DEFAULT_DETECTOR, heads: Path | None = None, device: str = CPU
+    ) -> None:
+        self.detector_name = detector
+        self.detector = _once(partial(load_detector, detector, device))
+        self.heads = _once(partial(load_heads, heads, device))
+        self.detector_fingerprint = partial(detector_fingerprint, detector)
+        self.heads_fingerprint = partial(heads_fingerprint, heads)
+
+
+def _once(load: Callable[[], T]) -> Callable[[], T]:
+    loading, cached = Lock(), cache(load)
+
+    def loaded() -> T:
+        with loading:
+            return cached()
+
+    return loaded

@@ -1,0 +1,98 @@
+"""DINOv2's first layers in torch, with a low-rank adapter.
+
+It reads the checkpoint's tensors by name, because transformers renames its modules between
+releases, and an adapter has to outlast that.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file
+from torch.nn import functional
+
+from nyc3dgeo.detect.pixels import CROP_PX
+
+Tensors = dict[str, torch.Tensor]
+
+_PATCH_PX, _N_HEADS = 14, 6
+_GRID = CROP_PX // _PATCH_PX
+_PROJECTION = "embeddings.patch_embeddings.projection"
+_POSITIONS = "embeddings.position_embeddings"
+_MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def read_weights(folder: Path, n_layers: int) -> Tensors:
+    weights = {
+        name: tensor.float()
+        for name, tensor in load_file(folder / "model.safetensors").items()
+        if not name.startswith("encoder.") or int(name.split(".")[2]) < n_layers
+    }
+    del weights["embeddings.mask_token"]
+    weights[f"{_PROJECTION}.weight"] = weights[f"{_PROJECTION}.weight"].flatten(1)
+    first, patches = weights[_POSITIONS][0, :1], weights[_POSITIONS][0, 1:]
+    side = round(len(patches) ** 0.5)
+    grid = functional.interpolate(patches.T.reshape(1, -1, side, side), size=_GRID, mode="bicubic")
+    weights[_POSITIONS] = torch.cat([first, grid.flatten(2)[0].T])[None]
+    return weights
+
+
+def features(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
+    """The class token, then the mean patch token, of (N, CROP_PX, CROP_PX, 3) uint8 crops.
+
+    In training, a matrix comes with the two factors of its change, which are cheaper kept apart.
+    """
+
+    def linear(inputs: torch.Tensor, name: str) -> torch.Tensor:
+        outputs = functional.linear(inputs, weights[f"{name}.weight"], weights[f"{name}.bias"])
+        if f"{name}.weight.up" not in weights:
+            return outputs
+        return outputs + inputs @ weights[f"{name}.weight.down"].T @ weights[f"{name}.weight.up"].T
+
+    def normalised(tokens: torch.Tensor, name: str) -> torch.Tensor:
+        gain, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
+        return functional.layer_norm(tokens, gain.shape, gain, bias, eps=1e-6)
+
+    mean, std = torch.tensor([_MEAN, _STD], device=pixels.device) * 255
+    grid = ((pixels.float() - mean) / std).reshape(-1, _GRID, _PATCH_PX, _GRID, _PATCH_PX, 3)
+    patches = linear(grid.permute(0, 1, 3, 5, 2, 4).flatten(3).flatten(1, 2), _PROJECTION)
+    first = weights["embeddings.cls_token"].expand(patches.shape[0], -1, -1)
+    tokens = torch.cat([first, patches], dim=1) + weights[_POSITIONS]
+    for index in range(sum(name.endswith("norm1.bias") for name in weights)):
+        layer = f"encoder.layer.{index}"
+        inner = normalised(tokens, f"{layer}.norm1")
+        query, key, value = (
+            linear(inner, f"{layer}.attention.attention.{role}")
+            .unflatten(2, (_N_HEADS, -1))
+            .transpose(1, 2)
+            for role in ("query", "key", "value")
+        )
+        inner = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2)
+        inner = linear(inner.flatten(2), f"{layer}.attention.output.dense")
+        tokens = tokens + inner * weights[f"{layer}.layer_scale1.lambda1"]
+        inner = linear(normalised(tokens, f"{layer}.norm2"), f"{layer}.mlp.fc1")
+        inner = linear(functional.gelu(inner), f"{layer}.mlp.fc2")
+        tokens = tokens + inner * weights[f"{layer}.layer_scale2.lambda1"]
+    tokens = normalised(tokens, "layernorm")
+    return torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1)
+
+
+class AdaptedEncoder(torch.nn.Module):
+    """A matrix changes by the product of its `up` and `down`, and the rest by their `change`."""
+
+    def __init__(self, folder: Path, adapter: Mapping[str, NDArray]) -> None:
+        super().__init__()
+        changes = {name: torch.tensor(array).float() for name, array in adapter.items()}
+        weights = read_weights(folder, sum(name.endswith("norm1.bias.change") for name in adapter))
+        for name, tensor in weights.items():
+            is_matrix = f"{name}.up" in changes
+            tensor += (
+                changes[f"{name}.up"] @ changes[f"{name}.down"]
+                if is_matrix
+                else changes[f"{name}.change"]
+            )
+        self._names, self.tensors = list(weights), torch.nn.ParameterList(weights.values())
+
+    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor]:
+        return (features(dict(zip(self._names, self.tensors, strict=True)), pixels),)

@@ -1,0 +1,171 @@
+"""Where in a photo to look, and how closely: the camera says where vehicles can be."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from nyc3dgeo.detect.settings import DetectorSettings
+from nyc3dgeo.geometry.camera import Camera
+
+# The detector is reliable on a vehicle this tall in its input, and a car is about this tall.
+SURE_PX = 32
+_CAR_M = 1.6
+_FARTHEST_M = 100.0
+# How far above the horizon distant vehicles show. Near ones that reach higher get a second look.
+_ROOFS_ABOVE_HORIZON_DEG = 3.0
+_DISTANT_ROOFS_DEG = 1.5
+
+_GRID = 32
+# Inputs come in few sizes, because each is compiled.
+_STEP_PX, _LEAST_SIDE_PX = 96, 288
+_LEAST_TILING_GAIN = 1.6
+_MOST_ZOOM = 3.0
+_MOST_TILES = 24
+_OVERLAP_PX = 5 * SURE_PX
+_OVERVIEW_SCALE = 0.5
+
+
+@dataclass(frozen=True)
+class Window:
+    box: tuple[int, int, int, int]  # in the photo
+    input_px: tuple[int, int]  # the width and height that it is scaled to
+
+    @property
+    def scale(self) -> float:
+        return self.input_px[1] / (self.box[3] - self.box[1])
+
+
+@dataclass(frozen=True)
+class Search:
+    """`street` holds the foot of every vehicle, and `tiles` the small ones.
+
+    The `overview` is of the whole photo, for a vehicle that reaches out of the street's window.
+    """
+
+    photo_px: tuple[int, int]
+    street: Window
+    tiles: tuple[Window, ...]
+    overview: Window
+
+    @property
+    def finest_scale(self) -> float:
+        return max(window.scale for window in (self.street, *self.tiles))
+
+    @property
+    def input_sizes(self) -> list[tuple[int, int]]:
+        return [window.input_px for window in (self.street, *self.tiles[:1])]
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    camera: Camera
+    height_m: float  # above the ground; NaN if unknown
+    rise_deg: float  # how far above the horizon the ground may show
+    tilt_accuracy_deg: float
+
+    @property
+    def street_box(self) -> NDArray:
+        pixels, rises_deg = self.sight_lines
+        top_deg = self.rise_deg + 2 * self.tilt_accuracy_deg + _ROOFS_ABOVE_HORIZON_DEG
+        return _around(pixels, rises_deg <= top_deg)
+
+    def is_within(self, box: ArrayLike) -> bool:
+        """Whether a box holds the ground and its distant vehicles."""
+        pixels, rises_deg = self.sight_lines
+        ground, (low, high) = (
+            pixels[rises_deg <= self.rise_deg + _DISTANT_ROOFS_DEG],
+            np.reshape(box, (2, 2)),
+        )
+        return bool(np.all((ground >= low) & (ground <= high)))
+
+    @cached_property
+    def sight_lines(self) -> tuple[NDArray, NDArray]:
+        """A grid of pixels, and the angle of each above the horizon."""
+        lens = self.camera.lens
+        across, down = (np.linspace(0, side, _GRID + 1) for side in (lens.width_px, lens.height_px))
+        pixels = np.stack(np.meshgrid(across, down), axis=-1)
+        return pixels, np.degrees(np.arcsin(self.camera.rays(pixels)[..., 2]))
+
+
+def whole_photo(settings: DetectorSettings, width_px: int, height_px: int) -> Search:
+    window = Window((0, 0, width_px, height_px), settings.input_size_px(width_px, height_px))
+    return Search((width_px, height_px), window, (), window)
+
+
+def plan_search(settings: DetectorSettings, outlook: Outlook) -> Search:
+    lens = outlook.camera.lens
+    whole = whole_photo(settings, lens.width_px, lens.height_px)
+    frame_px, input_px = np.array(whole.photo_px), np.array(whole.street.input_px)
+    tiles = _tiles(settings, outlook, whole.street)
+    if settings.fixed_size_px:
+        return Search(whole.photo_px, whole.street, tiles, whole.street)
+    street, scale = outlook.street_box, input_px / frame_px
+    kept_px = np.minimum(_stepped((street[2:] - street[:2]) * scale), input_px)
+    (window,) = _covering(street, kept_px, scale, frame_px, np.ones(2, int))
+    overview_px = np.maximum(input_px * _OVERVIEW_SCALE, np.minimum(input_px, 64)).astype(int)
+    return Search(whole.photo_px, window, tiles, Window(whole.street.box, _pair(overview_px)))
+
+
+def _tiles(settings: DetectorSettings, outlook: Outlook, whole: Window) -> tuple[Window, ...]:
+    """None, unless the photo has detail that the detector's own size would lose."""
+    pixels, rises_deg = outlook.sight_lines
+    # With no height, suppose the commonest: a camera at street level.
+    height_m = max(np.nan_to_num(outlook.height_m), _CAR_M)
+    dips_deg = -rises_deg - outlook.tilt_accuracy_deg
+    nearness = np.sin(np.radians(dips_deg.clip(0, 90))) / height_m
+    farthest_m = max(_FARTHEST_M, 2 * height_m)
+    car_px = _CAR_M * outlook.camera.lens.focal_y_px * np.maximum(nearness, 1 / farthest_m)
+    on_ground = rises_deg <= outlook.rise_deg + outlook.tilt_accuracy_deg + _DISTANT_ROOFS_DEG
+    is_small = on_ground & (car_px * whole.scale < SURE_PX)
+    if not is_small.any():
+        return ()
+    # Zooming past the photo's own pixels pays only where every vehicle is small, as from a drone.
+    most_zoom = np.clip(SURE_PX / car_px[on_ground].max(), 1, _MOST_ZOOM)
+    scale = min(SURE_PX / car_px[is_small].min(), most_zoom)
+    region, frame_px = _around(pixels, is_small), np.array(whole.box[2:])
+    largest_px = np.array(
+        settings.fixed_size_px or (settings.longest_edge_px, settings.shortest_edge_px)
+    )
+    while scale >= _LEAST_TILING_GAIN * whole.scale:
+        region_px = (region[2:] - region[:2]) * scale
+        counts = np.ceil((region_px - _OVERLAP_PX) / (largest_px - _OVERLAP_PX)).clip(1).astype(int)
+        if counts.prod() <= _MOST_TILES:
+            needed_px = (region_px + (counts - 1) * _OVERLAP_PX) / counts
+            tile_px = np.minimum(_stepped(needed_px), largest_px)
+            tile_px = largest_px if settings.fixed_size_px else tile_px
+            return _covering(region, tile_px, scale, frame_px, counts)
+        scale *= 0.9
+    return ()
+
+
+def _stepped(size_px: NDArray) -> NDArray:
+    return np.maximum(np.ceil(size_px / _STEP_PX) * _STEP_PX, _LEAST_SIDE_PX)
+
+
+def _covering(
+    region: NDArray, input_px: NDArray, scale: NDArray | float, frame_px: NDArray, counts: NDArray
+) -> tuple[Window, ...]:
+    """`counts` windows across and down, spread over the region and kept inside the frame."""
+    size_px = np.minimum(np.round(input_px / scale), frame_px).astype(int)
+    centre = (region[:2] + region[2:]) / 2
+    spread = np.maximum(region[2:] - region[:2] - size_px, 0) * (counts > 1)
+    ends = (centre - size_px / 2 + np.outer([-0.5, 0.5], spread)).clip(0, frame_px - size_px)
+    lefts, tops = (np.linspace(a, b, n).round() for a, b, n in zip(*ends, counts, strict=True))
+    return tuple(
+        Window((*_pair((left, top)), *_pair(size_px + np.array([left, top]))), _pair(input_px))
+        for top in tops
+        for left in lefts
+    )
+
+
+def _around(pixels: NDArray, chosen: NDArray) -> NDArray:
+    """The box of the grid's cells around the chosen points; of all if there are none."""
+    points, cell = pixels[chosen | ~chosen.any()], pixels[1, 1] / 2
+    low, high = points.min(axis=0) - cell, points.max(axis=0) + cell
+    return np.clip([low, high], 0, pixels[-1, -1]).ravel()
+
+
+def _pair(values: NDArray | tuple[float, float]) -> tuple[int, int]:
+    return int(values[0]), int(values[1])

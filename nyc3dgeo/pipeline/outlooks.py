@@ -1,0 +1,37 @@
+"""What each camera can see of the street, for planning the detector's search."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import psycopg
+
+from nyc3dgeo.db.settings import map_crs
+from nyc3dgeo.detect.windows import Outlook
+from nyc3dgeo.geometry.vehicle import turn
+from nyc3dgeo.pipeline.geography import Geography
+from nyc3dgeo.pipeline.stored import StoredPhotos, read_photos
+
+_RANGES_M = np.array([25.0, 50.0, 100.0])
+_BEARINGS = np.radians([-45, -20, 0, 20, 45])
+_STEEPEST_STREET_DEG = 17.0
+
+
+def read_outlooks(
+    conn: psycopg.Connection, photo_ids: Sequence[int]
+) -> tuple[StoredPhotos, list[Outlook]]:
+    photos = read_photos(conn, photo_ids)
+    eyes = np.array([camera.position for camera in photos.cameras])
+    forward = np.array([camera.cam_from_world[2] for camera in photos.cameras])
+    bearings = np.arctan2(forward[:, 1], forward[:, 0])[:, None, None] + _BEARINGS[:, None]
+    points = eyes[:, None, None, :2] + turn(np.outer(_RANGES_M, (1, 0)), bearings)
+    grades = (Geography(conn, map_crs(conn)).ground_m(points) - eyes[:, 2, None, None]) / _RANGES_M
+    # Where no raster tells, a camera that looks up may be climbing a hill.
+    climb_deg = np.degrees(np.arcsin(forward[:, 2])).clip(0, _STEEPEST_STREET_DEG)
+    rises_deg = np.where(np.isnan(grades), climb_deg[:, None, None], np.degrees(np.arctan(grades)))
+    columns = (
+        photos.cameras,
+        eyes[:, 2] - photos.ground_at_camera_m,
+        rises_deg.max(axis=(1, 2)).clip(0),
+        photos.columns["tilt_accuracy_deg"],
+    )
+    return photos, [Outlook(*row) for row in zip(*columns, strict=True)]
