@@ -23,8 +23,8 @@ COMPASS_ACCURACY_DEG = 10.0
 UNKNOWN_TILT_DEG = 10.0
 
 SOLVE_IT = (
-    "Solve its camera with `nyc3dgeo calibrate` (a few clicked points) or "
-    "`nyc3dgeo reconstruct` (many overlapping photos)"
+    "Solve its camera with `nyc3dgeo calibrate` (a few clicked points) or, as `reconstruct` is "
+    "not available yet, with COLMAP or OpenSfM (many overlapping photos)"
 )
 
 
