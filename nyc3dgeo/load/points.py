@@ -38,8 +38,12 @@ class Points(Rows):
     height_above_ground_m: NDArray
 
 
+def points_table(path: Path) -> Table:
+    return read_table(path, ("x_px", "y_px"), _SYNONYMS)
+
+
 def read_points(path: Path, size_px: tuple[int, int], crs: str | None = None) -> Points:
-    table = read_table(path, ("x_px", "y_px"), _SYNONYMS)
+    table = points_table(path)
     for name in filter(table.has, _UNCLEAR_HEIGHTS):
         raise InputError(
             f"{path} has a column {name}, which may count from sea level or from the ground. "

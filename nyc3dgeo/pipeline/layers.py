@@ -1,6 +1,7 @@
 """The layers that can be exported, as data frames."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from geopandas import GeoDataFrame
 
 from nyc3dgeo.db.settings import map_crs, read_settings
 from nyc3dgeo.errors import InputError
+from nyc3dgeo.load.cameras.cameras_csv import cameras_table
+from nyc3dgeo.load.points import points_table
 
 _OWN_PHOTOS = "(%(photos)s::bigint[] IS NULL OR {} = ANY(%(photos)s))"
 _SIGHTINGS = f"all_sightings WHERE score >= %(min_score)s AND {_OWN_PHOTOS.format('photo_id')}"
@@ -69,6 +72,19 @@ def read_layer(
 def refuse_to_overwrite_input(conn: psycopg.Connection, path: Path) -> None:
     if conn.execute("SELECT FROM source WHERE path = %s", [str(path.resolve())]).rowcount:
         raise InputError(f"{path} is a file that was loaded, so it is kept. Choose another name.")
+    if path.suffix.lower() == ".csv" and path.is_file() and (what := _input_in(path)):
+        raise InputError(f"{path} holds {what}, so it is kept. Choose another name.")
+
+
+def _input_in(path: Path) -> str | None:
+    """Cameras and clicked points are told by their columns: the database does not record them."""
+    with suppress(InputError):
+        if not cameras_table(path).has("camera_id"):  # which an export of photos has
+            return "cameras"
+    with suppress(InputError):
+        points_table(path)
+        return "points for `calibrate`"
+    return None
 
 
 def _rounded(name: str, values: pd.Series) -> pd.Series:

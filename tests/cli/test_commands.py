@@ -2,9 +2,12 @@ import json
 import subprocess
 import sys
 
+import pytest
 import shapely
 
-from tests.street import write_vector
+from nyc3dgeo.cli.results import export
+from nyc3dgeo.errors import InputError
+from tests.street import load_photos, write_vector
 
 
 def test_help_imports_nothing_heavy():
@@ -54,3 +57,17 @@ def test_drop_asks_first(cli, db):
 
     cli("db", "drop", db, "--yes")
     assert db not in cli("db", "list").stdout
+
+
+@pytest.mark.parametrize("name", ["cameras.csv", "points.csv"])
+def test_an_export_replaces_an_export_but_not_cameras_or_points(conn, db, tmp_path, name):
+    load_photos(conn, tmp_path)
+    (tmp_path / "points.csv").write_text("X_PX;Y_PX;lon;lat\n1;2;8;49\n")
+    before = (tmp_path / name).read_text()
+
+    with pytest.raises(InputError, match="so it is kept"):
+        export(tmp_path / name, "photos", db=db)
+    for layer in ("photos", "photos", "sightings", "sightings"):
+        export(tmp_path / "out.csv", layer, db=db)
+
+    assert (tmp_path / name).read_text() == before

@@ -81,8 +81,12 @@ class _TypedOptics:
         return photo.fitted(Camera(lens, np.zeros(3), cam_from_enu), self.origin)
 
 
+def cameras_table(path: Path) -> Table:
+    return read_table(path, _REQUIRED, _SYNONYMS)
+
+
 def read_cameras_csv(path: Path) -> dict[str, Pose]:
-    table = read_table(path, _REQUIRED, _SYNONYMS)
+    table = cameras_table(path)
     _refuse_unread_columns(table)
     lon = table.numbers("lon", required=True, low=-180, high=180)
     lat = table.numbers("lat", required=True, low=-90, high=90)
