@@ -43,6 +43,7 @@ def evaluate(
     """Measure the sightings against the labels."""
     from nyc3dgeo.db.connection import open_database
     from nyc3dgeo.pipeline import evaluate as stage
+    from nyc3dgeo.pipeline.freshness import warn_if_stale
 
     as_paper = protocol is Protocol.paper
     with open_database(db) as conn:
@@ -51,6 +52,7 @@ def evaluate(
             results = stage.ablate(conn, among, as_paper)
         else:
             results = {"value": stage.evaluate(conn, among, as_paper)}
+        warn_if_stale(conn)
     if style is Format.table:
         print_figures(results)
     else:
@@ -91,6 +93,7 @@ def export(
     """Write a layer as CSV, GeoJSON, GeoPackage or GeoParquet."""
     from nyc3dgeo.db.connection import open_database
     from nyc3dgeo.output.export import check_suffix, write_layer
+    from nyc3dgeo.pipeline.freshness import warn_if_stale
     from nyc3dgeo.pipeline.layers import read_layer, refuse_to_overwrite_input
     from nyc3dgeo.progress import say
     from nyc3dgeo.wording import counted
@@ -99,5 +102,7 @@ def export(
     with open_database(db) as conn:
         refuse_to_overwrite_input(conn, file)
         frame = read_layer(conn, layer, min_score)
+        if layer in ("sightings", "footprints"):
+            warn_if_stale(conn)
     write_layer(file, layer, frame)
     say(f"Wrote {counted(len(frame), 'row')} of {layer} to {file}")

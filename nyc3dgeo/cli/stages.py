@@ -16,11 +16,17 @@ def detect(
     """Find the vehicles in photos that are new or changed, then place them."""
     from nyc3dgeo.db.connection import open_database
     from nyc3dgeo.detect.models import Models
+    from nyc3dgeo.errors import InputError
     from nyc3dgeo.pipeline.detect import detect_photos
     from nyc3dgeo.pipeline.place import place_photos
     from nyc3dgeo.progress import say
 
     with open_database(db, write=True) as conn:
+        if not conn.execute("SELECT FROM photos LIMIT 1").rowcount:
+            raise InputError(
+                f"The database {conn.info.dbname} has no photos. Add them with "
+                "`nyc3dgeo load photos`, or pick another database with --db."
+            )
         detected = detect_photos(conn, Models(detector, heads, device))
         n_placed = place_photos(conn, method.value)
     say(f"Searched {counted(detected.n_photos, 'photo')}, and placed the vehicles of {n_placed:,}.")

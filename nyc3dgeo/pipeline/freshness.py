@@ -7,6 +7,8 @@ import psycopg
 from nyc3dgeo import __version__
 from nyc3dgeo.db import sql_files
 from nyc3dgeo.db.settings import read_settings
+from nyc3dgeo.progress import warn
+from nyc3dgeo.wording import counted
 
 # Conditions and values on the photo table.
 IS_DETECTED = "coalesce(right(detect_fingerprint, length(content_hash)) = content_hash, false)"
@@ -36,3 +38,11 @@ def count_stale(conn: psycopg.Connection) -> tuple[int, int]:
         [map_fingerprint(conn)],
     )
     return undetected, unplaced
+
+
+def warn_if_stale(conn: psycopg.Connection) -> None:
+    if n_stale := sum(count_stale(conn)):
+        warn(
+            f"The sightings of {counted(n_stale, 'photo')} are missing or out of date. "
+            "Run `nyc3dgeo detect` first."
+        )

@@ -7,7 +7,8 @@ import shapely
 
 from nyc3dgeo.cli.results import export
 from nyc3dgeo.errors import InputError
-from tests.street import load_photos, write_vector
+from nyc3dgeo.pipeline.freshness import PLACE_INPUTS, map_fingerprint
+from tests.street import load, load_photos, write_cameras, write_vector
 
 
 def test_help_imports_nothing_heavy():
@@ -71,3 +72,21 @@ def test_an_export_replaces_an_export_but_not_cameras_or_points(conn, db, tmp_pa
         export(tmp_path / "out.csv", layer, db=db)
 
     assert (tmp_path / name).read_text() == before
+
+
+def test_an_export_warns_of_sightings_from_before_a_correction(conn, db, tmp_path, capsys):
+    load_photos(conn, tmp_path)
+    conn.execute("UPDATE photo SET detect_fingerprint = content_hash")
+    conn.execute(f"UPDATE photo SET place_fingerprint = {PLACE_INPUTS}", [map_fingerprint(conn)])
+    export(tmp_path / "out.csv", db=db)
+    assert "Warning" not in capsys.readouterr().err
+
+    turned = write_cameras(tmp_path / "cameras.csv", ["a.jpg"], heading_deg=40)
+    load(conn, "photos", tmp_path / "photos", cameras=turned)
+    export(tmp_path / "out.csv", db=db)
+
+    assert "sightings of 1 photo are missing or out of date" in capsys.readouterr().err
+
+
+def test_detect_needs_photos(cli, db):
+    assert "load photos" in cli("detect", "--db", db, status=1).stderr
