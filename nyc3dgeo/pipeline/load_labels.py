@@ -15,8 +15,10 @@ from nyc3dgeo.load.source import BoxSource, FileSource
 from nyc3dgeo.pipeline.boxes import boxes_in_photos, vehicles_among
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.pipeline.sources import claim_source
+from nyc3dgeo.progress import say
 
 _FARTHEST_M = 5000
+_SAME_BOX_PX = 1
 
 
 def load_labels(
@@ -49,6 +51,7 @@ def load_labels(
         columns = {name: rows[name].tolist() for name in stored}
         copy_columns(conn, "label", columns | {"geom": points, "source_id": source_id}, crs.srid)
         _refuse_distant(conn, source, source_id)
+        _supersede_repeated(conn, source, source_id)
     return source_id, n_labels
 
 
@@ -58,6 +61,30 @@ def supersede_labels(conn: psycopg.Connection, source_ids: list[int]) -> None:
            WHERE source_id = ANY(%s) AND superseded_at IS NULL""",
         [source_ids],
     )
+
+
+def _supersede_repeated(conn: psycopg.Connection, source: FileSource, source_id: int) -> None:
+    """A file that repeats another's boxes is a new version of it, saved under a new name."""
+    conn.execute("ANALYZE label")
+    for other_id, other in conn.execute(
+        """SELECT DISTINCT s.id, s.path FROM label own
+           JOIN label l ON l.photo_id = own.photo_id AND l.source_id <> own.source_id
+           JOIN source s ON s.id = l.source_id
+           WHERE own.source_id = %s AND own.class <> %s
+             AND own.superseded_at IS NULL AND l.superseded_at IS NULL
+             AND greatest(abs(l.x1 - own.x1), abs(l.y1 - own.y1),
+                          abs(l.x2 - own.x2), abs(l.y2 - own.y2)) <= %s""",
+        [source_id, IGNORE, _SAME_BOX_PX],
+    ).fetchall():
+        conn.execute(
+            """UPDATE label SET superseded_at = now()
+               WHERE source_id = %s AND superseded_at IS NULL AND photo_id IN (
+                   SELECT photo_id FROM label WHERE source_id = %s AND superseded_at IS NULL)""",
+            [other_id, source_id],
+        )
+        # So that loading the other file again brings its labels back.
+        conn.execute("UPDATE source SET fingerprint = NULL WHERE id = %s", [other_id])
+        say(f"{source.path} repeats boxes of {other}, so it supersedes it in the photos it names.")
 
 
 def _refuse_distant(conn: psycopg.Connection, source: FileSource, source_id: int) -> None:

@@ -127,3 +127,17 @@ def test_bad_labels_are_refused_whole(conn, tmp_path, row, cause):
         load(conn, "labels", write_labels(tmp_path / "labels.csv", row))
 
     assert one(conn, "SELECT count(*) FROM label") == 0
+
+
+def test_labels_saved_under_a_new_name_are_not_counted_twice(conn, tmp_path):
+    load_photos(conn, tmp_path, ["a.jpg", "b.jpg"])
+    car, classes = "a.jpg,car,1,1,50,50,,", "SELECT array_agg(class ORDER BY class) FROM labels"
+    first = write_labels(tmp_path / "v1.csv", car, "a.jpg,van,60,1,90,50,,", "b.jpg,car,1,1,9,9,,")
+    load(conn, "labels", first)
+
+    load(conn, "labels", write_labels(tmp_path / "v2.csv", car, "a.jpg,truck,60,1,99,70,,"))
+    load(conn, "labels", write_labels(tmp_path / "buses.csv", "a.jpg,bus,100,1,200,70,,"))
+    assert one(conn, classes) == ["bus", "car", "car", "truck"]
+
+    load(conn, "labels", first)
+    assert one(conn, classes) == ["bus", "car", "car", "van"]
