@@ -16,8 +16,8 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.camera import angles_from_rotation
 from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.load.cameras.posed import PosedPhoto
-from nyc3dgeo.pipeline.freshness import fingerprint
-from nyc3dgeo.progress import warn
+from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint
+from nyc3dgeo.progress import say, warn
 from nyc3dgeo.wording import counted
 
 _FROM_LENS = ("width_px", "height_px", "focal_x_px", "focal_y_px", "cx_px", "cy_px", "is_fisheye")
@@ -97,6 +97,7 @@ class PhotoRows:
                    excluded.camera_id, true)""",
             [source_id],
         )
+        _account_for_the_rest(conn, source_id)
         conn.execute("DROP TABLE incoming")
         conn.execute("ANALYZE photo (camera_id)")
         conn.execute(
@@ -169,3 +170,18 @@ def _follow_renames(conn: psycopg.Connection) -> None:
         if not {photo_id, name} & taken and (old_path == path or not Path(old_path).exists()):
             conn.execute("UPDATE photo SET name = %s WHERE id = %s", [name, photo_id])
             taken |= {photo_id, name}
+
+
+def _account_for_the_rest(conn: psycopg.Connection, source_id: int) -> None:
+    """The folder's earlier photos stay, but for those that were deleted before any search."""
+    rest = conn.execute(
+        f"""SELECT id, path, {IS_DETECTED} FROM photo p WHERE active AND source_id = %s
+            AND NOT EXISTS (SELECT FROM incoming WHERE name = p.name)""",
+        [source_id],
+    ).fetchall()
+    gone = [key for key, path, is_detected in rest if not (is_detected or Path(path).exists())]
+    conn.execute("UPDATE photo SET active = false WHERE id = ANY(%s)", [gone])
+    if gone:
+        say(f"Hid {counted(len(gone), 'photo')} no longer in the folder.")
+    if n_kept := len(rest) - len(gone):
+        say(f"Kept {counted(n_kept, 'photo')} from an earlier load of the folder, unchanged.")

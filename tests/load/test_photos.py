@@ -141,3 +141,15 @@ def test_labels_saved_under_a_new_name_are_not_counted_twice(conn, tmp_path):
 
     load(conn, "labels", first)
     assert one(conn, classes) == ["bus", "car", "car", "van"]
+
+
+def test_a_deleted_photo_is_hidden_unless_it_was_searched(conn, tmp_path, capsys):
+    load_photos(conn, tmp_path, ["a.jpg", "corrupt.jpg", "searched.jpg"])
+    conn.execute("UPDATE photo SET detect_fingerprint = content_hash WHERE name = 'searched.jpg'")
+    for name in ("corrupt.jpg", "searched.jpg"):
+        (tmp_path / "photos" / name).unlink()
+
+    load_photos(conn, tmp_path)
+
+    assert one(conn, NAMES) == ["a.jpg", "searched.jpg"]
+    assert "Kept 1 photo from an earlier load" in capsys.readouterr().err
