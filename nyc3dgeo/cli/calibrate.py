@@ -57,9 +57,11 @@ def calibrate(
     check = out.with_name(f"{photo.stem}-check.jpg")
     with replacing(check) as draft:
         result.picture.save(draft, quality=92, subsampling=0)
-        put_camera(out, "*" if fixed else photo.name, result.columns)
+        replaced = put_camera(out, photo.name, result.columns, fixed=fixed)
     _print_residuals(result, style)
     _describe(result)
+    if replaced:
+        say(f"Replaced the earlier camera in {out}. A second camera needs another --out.")
     say(f"Wrote {out}. Look at {check}: its lines should lie on the street.")
     if fixed and check.resolve().is_relative_to(photo.resolve().parent):
         warn(f"{check} is among the camera's photos. Move it away before you load them.")
@@ -100,7 +102,7 @@ def _describe(result: "Calibrated") -> None:
         if not used:
             doubt = f" The fault may instead be in point {rivals}." if rivals else ""
             warn(f"point {name} is a likely misclick, and was left out. Click it again.{doubt}")
-    if solution.used.sum() < 5:
+    if result.n_places < 5:
         warn("four points fit almost any mistake. Add two more to have them checked.")
     if solution.focal_accuracy > _LOOSE_FOCAL:
         warn(

@@ -12,16 +12,22 @@ from nyc3dgeo.output.files import replacing
 from nyc3dgeo.output.spreadsheet import inert
 
 
-def put_camera(path: Path, photo: str, columns: Mapping[str, float]) -> None:
-    """Adds or replaces the photo's row. A file from anywhere else is left as it is."""
+def put_camera(path: Path, photo: str, columns: Mapping[str, float], *, fixed: bool) -> bool:
+    """Whether the row replaced an earlier one. A file from anywhere else is left as it is."""
     rows = _rows_of(path, ["photo", *columns]) if path.exists() else {}
     # A name that a spreadsheet would run as a formula is still the same path after "./".
-    rows[photo if inert(photo) == photo else f"./{photo}"] = columns
+    own = photo if inert(photo) == photo else f"./{photo}"
+    key = "*" if fixed else own
+    replaced = own in rows or key in rows
+    if fixed:
+        rows.pop(own, None)  # it would overrule the pattern
+    rows[key] = columns
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["photo", *columns])
         for name, row in rows.items():
             writer.writerow([name, *(_cell(column, row[column]) for column in columns)])
+    return replaced
 
 
 def _rows_of(path: Path, header: list[str]) -> dict[str, Mapping[str, float]]:

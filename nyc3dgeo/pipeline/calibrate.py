@@ -34,6 +34,7 @@ class Calibrated:
     columns: dict[str, float]  # of a cameras CSV; NaN for an empty cell
     heights: str  # where they come from
     picture: Image.Image
+    n_places: int  # different ones, among the points that are used
 
 
 def calibrate_photo(
@@ -91,7 +92,8 @@ def _calibrated(
     names = points.names.tolist()
     draw_points(picture, camera, points.pixels, places, names, solution.used)
     columns = _columns(solution, crs, height_m, terrain.has_datum)
-    return Calibrated(names, solution, columns, terrain.note, picture)
+    n_places = len(np.unique(places[solution.used].round(2), axis=0))
+    return Calibrated(names, solution, columns, terrain.note, picture, n_places)
 
 
 def _serves(conn: psycopg.Connection, lonlat: NDArray) -> bool:

@@ -207,3 +207,22 @@ def test_a_second_camera_joins_the_file_and_a_strangers_file_is_kept(db, photo, 
         command(photo, points, points, db=db)
     assert points.read_text() == before
     assert not (tmp_path / "a-check.jpg").exists()
+
+
+def test_a_fixed_camera_replaces_the_photos_own_row_and_says_so(db, photo, tmp_path, capsys):
+    points, out = write_points(tmp_path / "p.csv"), tmp_path / "cameras.csv"
+    command(photo, points, out, db=db)
+    assert "Replaced" not in capsys.readouterr().err
+
+    command(photo, points, out, fixed=True, db=db)
+
+    assert [line.split(",")[0] for line in out.read_text().split()] == ["photo", "*"]
+    assert "Replaced the earlier camera" in capsys.readouterr().err
+
+
+def test_a_repeated_point_does_not_count_as_a_check(db, photo, tmp_path, capsys):
+    points = write_points(tmp_path / "p.csv", GROUND[[0, 1, 2, 3, 3]])
+
+    command(photo, points, tmp_path / "cameras.csv", db=db)
+
+    assert "four points fit almost any mistake" in capsys.readouterr().err
