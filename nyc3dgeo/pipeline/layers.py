@@ -12,6 +12,7 @@ from geopandas import GeoDataFrame
 
 from nyc3dgeo.db.settings import map_crs, read_settings
 from nyc3dgeo.errors import InputError
+from nyc3dgeo.geometry.camera import DISTORTION_NAMES
 from nyc3dgeo.load.cameras.cameras_csv import cameras_table
 from nyc3dgeo.load.points import points_table
 
@@ -91,4 +92,4 @@ def _rounded(name: str, values: pd.Series) -> pd.Series:
     """To the millimetre. Scores stay whole, because rounding would tie them."""
     if values.dtype != "float64" or name.endswith("score"):
         return values
-    return values.round(8 if name in ("lon", "lat") else 3)
+    return values.round(8 if name in ("lon", "lat", *DISTORTION_NAMES) else 3)

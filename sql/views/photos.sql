@@ -14,7 +14,9 @@ SELECT p.id, p.name AS photo, p.path, p.taken_at, p.camera_id,
        END AS height_accuracy_m,
        c.tilt_accuracy_deg,
        CASE WHEN NOT in_reserve THEN c.height_note END AS height_note,
-       c.geom
+       c.geom,
+       c.distortion[1] AS k1, c.distortion[2] AS k2, c.distortion[3] AS p1, c.distortion[4] AS p2,
+       c.distortion[5] AS k3, c.distortion[6] AS k4, c.distortion[7] AS k5, c.distortion[8] AS k6
 FROM photo p
 JOIN camera c ON c.id = p.camera_id
 CROSS JOIN LATERAL (

@@ -8,7 +8,7 @@ import shapely
 from nyc3dgeo.cli.results import export
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.pipeline.freshness import PLACE_INPUTS, map_fingerprint
-from tests.street import load, load_photos, write_cameras, write_vector
+from tests.street import load, load_photos, one, write_cameras, write_vector
 
 
 def test_help_imports_nothing_heavy():
@@ -90,3 +90,14 @@ def test_an_export_warns_of_sightings_from_before_a_correction(conn, db, tmp_pat
 
 def test_detect_needs_photos(cli, db):
     assert "load photos" in cli("detect", "--db", db, status=1).stderr
+
+
+def test_exported_photos_load_as_cameras_with_their_distortion(conn, db, tmp_path):
+    load_photos(conn, tmp_path)
+    conn.execute("UPDATE camera SET distortion = '{-0.2, 0.03, 0.0004, 0, 0.01, 0, 0, 0}'")
+    export(tmp_path / "out.csv", "photos", db=db)
+    conn.execute("UPDATE camera SET distortion[1] = 0")
+
+    load(conn, "photos", tmp_path / "photos", cameras=tmp_path / "out.csv")
+
+    assert one(conn, "SELECT distortion FROM camera") == [-0.2, 0.03, 0.0004, 0, 0.01, 0, 0, 0]
