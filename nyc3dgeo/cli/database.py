@@ -33,11 +33,14 @@ def init(
 ) -> None:
     """Make a database, or change its settings."""
     from nyc3dgeo.db.connection import open_database
-    from nyc3dgeo.db.settings import configure
-    from nyc3dgeo.progress import say
+    from nyc3dgeo.db.settings import configure, read_settings
+    from nyc3dgeo.progress import say, warn
 
     with open_database(db, write=True, create=True) as conn:
+        zone = read_settings(conn).timezone
         configure(conn, crs, timezone, driving_side.value if driving_side else None)
+        if read_settings(conn).timezone != zone and conn.execute("SELECT FROM photos").rowcount:
+            warn("Load the photos again to have their times read in the new zone.")
         say(f"The database {conn.info.dbname} is ready.")
 
 

@@ -97,7 +97,9 @@ def _crs_of(srid: int) -> MapCRS:
 def _timezone_named(name: str) -> str:
     zones = {zone.lower(): zone for zone in available_timezones()}
     if name.lower() not in zones:
-        guess = difflib.get_close_matches(name, zones.values(), n=1, cutoff=0.5)
+        # Not EST or Etc/GMT+5, which have no summer time.
+        places = [zone for zone in zones.values() if "/" in zone and not zone.startswith("Etc")]
+        guess = difflib.get_close_matches(name, places, n=1, cutoff=0.5)
         raise InputError(
             f"{name!r} is not a time zone. Give an IANA name, such as "
             f"{guess[0] if guess else 'America/New_York'}."

@@ -101,3 +101,10 @@ def test_exported_photos_load_as_cameras_with_their_distortion(conn, db, tmp_pat
     load(conn, "photos", tmp_path / "photos", cameras=tmp_path / "out.csv")
 
     assert one(conn, "SELECT distortion FROM camera") == [-0.2, 0.03, 0.0004, 0, 0.01, 0, 0, 0]
+
+
+def test_a_new_time_zone_asks_for_the_photos_again(cli, conn, db, tmp_path):
+    load_photos(conn, tmp_path)
+
+    assert "Load the photos again" in cli("init", "--timezone", "US/Central", "--db", db).stderr
+    assert "such as EST" not in cli("init", "--timezone", "EDT", "--db", db, status=1).stderr
