@@ -80,7 +80,9 @@ def source_of(kind: str, options: dict[str, object]) -> FileSource:
     try:
         source = _TABLES.get(kind, VectorSource).model_validate(options)
     except pydantic.ValidationError as error:
-        raise InputError(_explain(error.errors()[0])) from error
+        problem = error.errors()[0]
+        option = f"--{problem['loc'][0]}".replace("_", "-")
+        raise InputError(_explain({**problem, "loc": [option]})) from error
     _require_files(source, None)
     return source
 

@@ -108,3 +108,8 @@ def test_a_new_time_zone_asks_for_the_photos_again(cli, conn, db, tmp_path):
 
     assert "Load the photos again" in cli("init", "--timezone", "US/Central", "--db", db).stderr
     assert "such as EST" not in cli("init", "--timezone", "EDT", "--db", db, status=1).stderr
+
+
+def test_a_bad_option_is_named_as_it_was_typed(conn, tmp_path):
+    with pytest.raises(InputError, match=r"^--height-above-ground-m is -1"):
+        load(conn, "photos", tmp_path, height_above_ground_m=-1)
