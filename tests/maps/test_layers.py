@@ -1,5 +1,6 @@
 import shutil
 
+import geopandas
 import pytest
 import shapely
 
@@ -159,3 +160,16 @@ def test_road_is_counted_once_where_only_some_polygons_overlap(conn, tmp_path):
     load(conn, "roadbed", write_vector(tmp_path / "a.gpkg", boxes))
 
     assert one(conn, "SELECT sum(ST_Area(geom)) FROM road_surface") == pytest.approx(4400)
+
+
+@pytest.mark.parametrize("crs", [2263, 4326])
+def test_geoparquet_loads(conn, tmp_path, crs):
+    frame = geopandas.read_file(write_vector(tmp_path / "a.gpkg", [SQUARE], crs=crs))
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_wkb().to_parquet(tmp_path / "plain.parquet")
+
+    load(conn, "roadbed", tmp_path / "a.parquet")
+
+    assert one(conn, AREA) == pytest.approx(100)
+    with pytest.raises(InputError, match="not GeoParquet"):
+        load(conn, "roadbed", tmp_path / "plain.parquet")

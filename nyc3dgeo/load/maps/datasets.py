@@ -12,7 +12,8 @@ from nyc3dgeo.load.files import require
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 TEXT_SUFFIXES = (".geojson", ".json", *TABLE_SUFFIXES)
-VECTOR_SUFFIXES = (*TEXT_SUFFIXES, ".shp", ".gdb", ".gpkg", ".fgb")
+PARQUET_SUFFIXES = (".parquet", ".geoparquet")
+VECTOR_SUFFIXES = (*TEXT_SUFFIXES, *PARQUET_SUFFIXES, ".shp", ".gdb", ".gpkg", ".fgb")
 RASTER_SUFFIXES = (".tif", ".tiff", ".img", ".asc", ".hgt")
 CLOUD_SUFFIXES = (".las", ".laz")
 OSM_SUFFIXES = (".osm", ".pbf")

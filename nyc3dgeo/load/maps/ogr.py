@@ -15,7 +15,7 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import LONLAT
 from nyc3dgeo.load.crs import file_crs
 from nyc3dgeo.load.maps.bbox import outline_in
-from nyc3dgeo.load.maps.datasets import TABLE_SUFFIXES, TEXT_SUFFIXES, Dataset
+from nyc3dgeo.load.maps.datasets import PARQUET_SUFFIXES, TABLE_SUFFIXES, TEXT_SUFFIXES, Dataset
 from nyc3dgeo.load.maps.features import BATCH, Features, table_crs
 from nyc3dgeo.load.maps.options import Bounds
 from nyc3dgeo.load.maps.socrata import GEOMETRY_COLUMNS
@@ -29,7 +29,7 @@ _CSV_OPTIONS = {
 
 def list_layers(dataset: Dataset) -> list[tuple[str, str]]:
     """The name and geometry type of each layer that has geometries."""
-    if dataset.suffix in TEXT_SUFFIXES:  # GDAL would parse all of it to say so
+    if dataset.suffix in (*TEXT_SUFFIXES, *PARQUET_SUFFIXES):  # one layer, known without reading
         return [(dataset.name.stem, "Unknown")]
     with _explained(dataset):
         return [(name, kind) for name, kind in pyogrio.list_layers(dataset.gdal_path) if kind]

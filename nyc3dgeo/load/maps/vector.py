@@ -9,8 +9,15 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.maps.bbox import nothing_within, outline_in
-from nyc3dgeo.load.maps.datasets import TEXT_SUFFIXES, VECTOR_SUFFIXES, Dataset, datasets_in
+from nyc3dgeo.load.maps.datasets import (
+    PARQUET_SUFFIXES,
+    TEXT_SUFFIXES,
+    VECTOR_SUFFIXES,
+    Dataset,
+    datasets_in,
+)
 from nyc3dgeo.load.maps.features import Features, keep_dimension
+from nyc3dgeo.load.maps.geoparquet import read_geoparquet
 from nyc3dgeo.load.maps.ogr import list_layers, read_ogr
 from nyc3dgeo.load.maps.options import Bounds, VectorSource
 from nyc3dgeo.load.maps.planimetrics import (
@@ -67,6 +74,8 @@ def _batches(
 ) -> Iterator[Features]:
     if is_socrata(dataset):
         return read_socrata(dataset, crs)
+    if dataset.suffix in PARQUET_SUFFIXES:
+        return read_geoparquet(dataset, crs)
     return read_ogr(dataset, layer, crs, near)
 
 
