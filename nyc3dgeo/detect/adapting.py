@@ -1,4 +1,4 @@
-"""Fine-tunes the encoder on the heads' tasks. This is work for a GPU."""
+"""Fine-tunes the encoder on the heads' tasks, by a low-rank adapter."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from nyc3dgeo.progress import track
 
 N_LAYERS = 8
 _RANK = 32
-_BATCH = 256
+_BATCH = 32
 _LEARNING_RATE = 1e-3
 _MOST_RENDERS = 6000
 _EDGE_WEIGHT = 0.5

@@ -42,6 +42,19 @@ def test_each_box_is_described_as_if_it_were_alone(heads, renders):
     assert together.reaches[-1] == pytest.approx(alone.reaches[0], abs=0.01)
 
 
+def test_a_box_that_is_not_wanted_has_even_odds_and_leaves_the_others_alone(heads, renders):
+    image, box = renders[0].image, renders[0].box
+
+    seen = heads.describe(image, [box, box], [BUS, CAR], np.array([False, True]))
+
+    assert seen.azimuth_probabilities[0] == pytest.approx(np.full(72, 1 / 72))
+    assert DESIGNS[seen.shape_probabilities[0].argmax()].type == "bus"
+    assert seen.reaches[0] == pytest.approx(np.zeros(4), abs=0.02)
+    assert seen.azimuth_probabilities[1] == pytest.approx(
+        heads.describe(image, [box], [CAR]).azimuth_probabilities[0]
+    )
+
+
 def test_a_vehicle_half_behind_a_wall_is_seen_to_reach_past_its_box(heads, renders):
     reaches = []
     for crop in renders[:20]:
