@@ -1,12 +1,9 @@
 """Messages and progress bars, all on standard error."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-
-T = TypeVar("T")
 
 # Markup is off so that brackets in a user's file name stay text.
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -20,7 +17,7 @@ def warn(message: str) -> None:
     console.print(f"Warning: {message}", style="yellow")
 
 
-def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+def track[T](items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """Yield `items` under a progress bar; a log file gets one line instead."""
     if not console.is_terminal:
         say(f"{description}...")

@@ -1,9 +1,10 @@
-"""The `nyc3dgeo` command. Each command imports its work when it runs, so that help is quick."""
+"""The `nyc3dgeo` command. Commands import their work lazily, so that help is quick."""
 
 import sys
 from typing import Annotated
 
 import typer
+lazy import psycopg
 
 from nyc3dgeo import __version__
 from nyc3dgeo.cli import (
@@ -62,8 +63,6 @@ def main() -> None:
 
 def _explained(error: Exception) -> str | None:
     """None for a fault of ours, whose traceback belongs in a bug report."""
-    import psycopg
-
     if isinstance(error, Nyc3dgeoError):
         return str(error)
     if isinstance(error, OSError) and error.filename:

@@ -2,15 +2,18 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from nyc3dgeo.cli.options import Db, Format, FormatOption
 from nyc3dgeo.cli.printing import print_rows
-
-if TYPE_CHECKING:
-    from nyc3dgeo.pipeline.calibrate import Calibrated
+lazy from nyc3dgeo.db.catalogue import list_databases
+lazy from nyc3dgeo.db.connection import DEFAULT_DATABASE, open_database
+lazy from nyc3dgeo.output.cameras_csv import put_camera
+lazy from nyc3dgeo.output.files import replacing
+lazy from nyc3dgeo.pipeline.calibrate import Calibrated, calibrate_photo
+lazy from nyc3dgeo.progress import say, warn
 
 _LOOSE_FOCAL = 0.1
 
@@ -42,13 +45,6 @@ def calibrate(
     Heights come from the file, else from the database's elevation raster, else the ground is taken
     as level. Six or more points, spread over the photo, show up a misclick.
     """
-    from nyc3dgeo.db.catalogue import list_databases
-    from nyc3dgeo.db.connection import DEFAULT_DATABASE, open_database
-    from nyc3dgeo.output.cameras_csv import put_camera
-    from nyc3dgeo.output.files import replacing
-    from nyc3dgeo.pipeline.calibrate import calibrate_photo
-    from nyc3dgeo.progress import say, warn
-
     has_database = db or DEFAULT_DATABASE in (name for name, *_ in list_databases())
     with open_database(db) if has_database else nullcontext() as conn:
         result = calibrate_photo(conn, photo, points, crs, focal_px)
@@ -67,7 +63,7 @@ def calibrate(
         warn(f"{check} is among the camera's photos. Move it away before you load them.")
 
 
-def _print_residuals(result: "Calibrated", style: Format) -> None:
+def _print_residuals(result: Calibrated, style: Format) -> None:
     solution = result.solution
     rows = [
         {
@@ -81,9 +77,7 @@ def _print_residuals(result: "Calibrated", style: Format) -> None:
     print_rows(list(rows[0]), rows, style)
 
 
-def _describe(result: "Calibrated") -> None:
-    from nyc3dgeo.progress import say, warn
-
+def _describe(result: Calibrated) -> None:
     solution = result.solution
     # Adding 0 turns a rounded -0.0 into 0.0.
     tilt = {name: round(result.columns[name], 1) + 0 for name in ("pitch_deg", "roll_deg")}

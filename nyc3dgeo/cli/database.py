@@ -7,6 +7,13 @@ import typer
 
 from nyc3dgeo.cli.options import Db, Format, FormatOption, group
 from nyc3dgeo.cli.printing import print_rows
+from nyc3dgeo.errors import InputError
+lazy from nyc3dgeo.db.catalogue import drop_database, list_databases, require_database
+lazy from nyc3dgeo.db.connection import DEFAULT_DATABASE, is_url, open_database
+lazy from nyc3dgeo.db.server import EmbeddedServer
+lazy from nyc3dgeo.db.settings import configure, read_settings
+lazy from nyc3dgeo.pipeline.status import status as read_status
+lazy from nyc3dgeo.progress import say, warn
 
 app = group("Look after the embedded PostGIS server.")
 
@@ -32,10 +39,6 @@ def init(
     ] = None,
 ) -> None:
     """Make a database, or change its settings."""
-    from nyc3dgeo.db.connection import open_database
-    from nyc3dgeo.db.settings import configure, read_settings
-    from nyc3dgeo.progress import say, warn
-
     with open_database(db, write=True, create=True) as conn:
         zone = read_settings(conn).timezone
         configure(conn, crs, timezone, driving_side.value if driving_side else None)
@@ -46,9 +49,6 @@ def init(
 
 def status(db: Db = None, style: FormatOption = Format.table) -> None:
     """Show what a database holds, what is missing and what does not fit together."""
-    from nyc3dgeo.db.connection import open_database
-    from nyc3dgeo.pipeline.status import status as read_status
-
     with open_database(db) as conn:
         print_rows(["item", "value", "note"], read_status(conn), style)
 
@@ -56,9 +56,6 @@ def status(db: Db = None, style: FormatOption = Format.table) -> None:
 @app.command()
 def start() -> None:
     """Start the server, installing it first if need be. Any command that needs it does so too."""
-    from nyc3dgeo.db.server import EmbeddedServer
-    from nyc3dgeo.progress import say
-
     EmbeddedServer().start()
     say(f"The server in {EmbeddedServer().folder} is running.")
 
@@ -66,18 +63,12 @@ def start() -> None:
 @app.command()
 def stop() -> None:
     """Stop the server. Its databases stay on the disk."""
-    from nyc3dgeo.db.server import EmbeddedServer
-    from nyc3dgeo.progress import say
-
     say("The server has stopped." if EmbeddedServer().stop() else "The server was not running.")
 
 
 @app.command()
 def url(db: Db = None) -> None:
     """Print a database's URL, password included, for psql or QGIS."""
-    from nyc3dgeo.db.connection import DEFAULT_DATABASE, is_url, open_database
-    from nyc3dgeo.db.server import EmbeddedServer
-
     if db and is_url(db):
         print(db)
         return
@@ -88,8 +79,6 @@ def url(db: Db = None) -> None:
 @app.command("list")
 def list_(style: FormatOption = Format.table) -> None:
     """List the server's databases."""
-    from nyc3dgeo.db.catalogue import list_databases
-
     rows = [
         {"name": name, "size_mb": round(size / 1e6), "scene": scene}
         for name, size, scene in list_databases()
@@ -104,11 +93,6 @@ def drop(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
 ) -> None:
     """Delete a database with all that it holds."""
-    from nyc3dgeo.db.catalogue import drop_database, require_database
-    from nyc3dgeo.db.connection import is_url
-    from nyc3dgeo.errors import InputError
-    from nyc3dgeo.progress import say
-
     # NYC3DGEO_DB is not read: what is destroyed must be named.
     chosen = {each for each in (name, db) if each}
     if len(chosen) != 1:

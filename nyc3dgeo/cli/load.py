@@ -7,6 +7,13 @@ import typer
 
 from nyc3dgeo.cli.options import Db, group
 from nyc3dgeo.cli.printing import list_skipped
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.wording import counted
+lazy from nyc3dgeo.db.connection import open_database
+lazy from nyc3dgeo.load.scene import source_of
+lazy from nyc3dgeo.pipeline.load import load_source
+lazy from nyc3dgeo.pipeline.load_detections import unload_detections
+lazy from nyc3dgeo.progress import say
 
 app = group("Load a map layer, photos or boxes. Loading a file again replaces its rows.")
 
@@ -29,11 +36,6 @@ Images = Annotated[
 
 
 def load(db: str | None, kind: str, **options: object) -> None:
-    from nyc3dgeo.db.connection import open_database
-    from nyc3dgeo.load.scene import source_of
-    from nyc3dgeo.pipeline.load import load_source
-    from nyc3dgeo.progress import say
-
     source = source_of(kind, options)
     with open_database(db, write=True, create=True) as conn:
         loaded = load_source(conn, kind, source)
@@ -78,12 +80,6 @@ def detections(
     if not remove:
         load(db, "detections", path=path, classes=classes, images=images)
         return
-    from nyc3dgeo.db.connection import open_database
-    from nyc3dgeo.errors import InputError
-    from nyc3dgeo.pipeline.load_detections import unload_detections
-    from nyc3dgeo.progress import say
-    from nyc3dgeo.wording import counted
-
     with open_database(db, write=True) as conn, conn.transaction():
         n_photos = unload_detections(conn, [path])
     if not n_photos:

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 
 from nyc3dgeo.cli.options import Format
 from nyc3dgeo.output.spreadsheet import inert
+lazy from nyc3dgeo.output.figures import spelled
+lazy from nyc3dgeo.progress import warn
 
 
 def print_rows(columns: Sequence[str], rows: Sequence[Mapping[str, object]], style: Format) -> None:
@@ -20,12 +22,10 @@ def print_rows(columns: Sequence[str], rows: Sequence[Mapping[str, object]], sty
         cells = [["-" if row[name] is None else str(row[name]) for name in columns] for row in rows]
         widths = [max(map(len, column)) for column in zip(columns, *cells, strict=True)]
         for line in (columns, ["-" * width for width in widths], *cells):
-            print("  ".join(map(str.ljust, line, widths)).rstrip())
+            print("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
 
 
 def print_figures(by_column: Mapping[str, Mapping[str, float | None]]) -> None:
-    from nyc3dgeo.output.figures import spelled
-
     columns = {name: spelled(figures) for name, figures in by_column.items()}
     rows = [
         {"figure": figure} | {name: column[figure] for name, column in columns.items()}
@@ -35,8 +35,6 @@ def print_figures(by_column: Mapping[str, Mapping[str, float | None]]) -> None:
 
 
 def list_skipped(reasons: Sequence[str]) -> None:
-    from nyc3dgeo.progress import warn
-
     if reasons:
         count = "1 photo was" if len(reasons) == 1 else f"{len(reasons)} photos were"
         warn("\n  ".join([f"{count} left out:", *reasons]))

@@ -2,15 +2,22 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import psycopg
 
 from nyc3dgeo.cli.options import Db, Format, FormatOption, MinScore
 from nyc3dgeo.cli.printing import print_figures, print_rows
-
-if TYPE_CHECKING:
-    import psycopg
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.wording import counted
+lazy from nyc3dgeo.db.connection import open_database
+lazy from nyc3dgeo.output.export import check_suffix, write_layer
+lazy from nyc3dgeo.pipeline import evaluate as stage
+lazy from nyc3dgeo.pipeline.evaluate import photos_of_split
+lazy from nyc3dgeo.pipeline.freshness import warn_if_stale
+lazy from nyc3dgeo.pipeline.layers import read_layer, refuse_to_overwrite_input
+lazy from nyc3dgeo.progress import say
 
 _LAYERS = "sightings, footprints, photos, labels, roadbed, sidewalk, median, buildings or streets."
 
@@ -41,10 +48,6 @@ def evaluate(
     style: FormatOption = Format.table,
 ) -> None:
     """Measure the sightings against the labels."""
-    from nyc3dgeo.db.connection import open_database
-    from nyc3dgeo.pipeline import evaluate as stage
-    from nyc3dgeo.pipeline.freshness import warn_if_stale
-
     as_paper = protocol is Protocol.paper
     with open_database(db) as conn:
         among = _photos_to_measure(conn, split, as_paper)
@@ -63,14 +66,9 @@ def evaluate(
 
 
 def _photos_to_measure(
-    conn: "psycopg.Connection", split: Split | None, as_paper: bool
+    conn: psycopg.Connection, split: Split | None, as_paper: bool
 ) -> list[int] | None:
     """None for all of them."""
-    from nyc3dgeo.errors import InputError
-    from nyc3dgeo.pipeline.evaluate import photos_of_split
-    from nyc3dgeo.progress import say
-    from nyc3dgeo.wording import counted
-
     if split is Split.all or not (split or as_paper):
         return None
     name = (split or Split.test).value
@@ -91,13 +89,6 @@ def export(
     db: Db = None,
 ) -> None:
     """Write a layer as CSV, GeoJSON, GeoPackage or GeoParquet."""
-    from nyc3dgeo.db.connection import open_database
-    from nyc3dgeo.output.export import check_suffix, write_layer
-    from nyc3dgeo.pipeline.freshness import warn_if_stale
-    from nyc3dgeo.pipeline.layers import read_layer, refuse_to_overwrite_input
-    from nyc3dgeo.progress import say
-    from nyc3dgeo.wording import counted
-
     check_suffix(file)
     with open_database(db) as conn:
         refuse_to_overwrite_input(conn, file)

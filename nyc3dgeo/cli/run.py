@@ -9,15 +9,20 @@ from nyc3dgeo.cli.options import Db, Detector, Device, Heads, Method, MethodOpti
 from nyc3dgeo.cli.printing import list_skipped, print_figures
 from nyc3dgeo.detect import CPU, DEFAULT_DETECTOR
 from nyc3dgeo.wording import counted
+lazy from nyc3dgeo.db.catalogue import database_for_scene
+lazy from nyc3dgeo.db.connection import open_database
+lazy from nyc3dgeo.demo.scene import write_scene
+lazy from nyc3dgeo.detect.models import Models
+lazy from nyc3dgeo.load.scene import read_scene, scene_file
+lazy from nyc3dgeo.output.files import require_writable
+lazy from nyc3dgeo.pipeline.run import REPORT, run_scene
+lazy from nyc3dgeo.progress import say
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
 
 
 def demo(out: Out = Path("out/demo"), db: Db = None, method: MethodOption = Method.fit) -> None:
     """Render a synthetic Manhattan crossing, then run the whole job on it."""
-    from nyc3dgeo.demo.scene import write_scene
-    from nyc3dgeo.output.files import require_writable
-
     require_writable(out)
     run(write_scene(out / "demo-scene"), out, db, method=method)
 
@@ -37,14 +42,6 @@ def run(
     The results are sightings.csv, result.gpkg and report.html. Running it again does only the work
     that a change calls for. Without --db, the database is named after the scene.
     """
-    from nyc3dgeo.db.catalogue import database_for_scene
-    from nyc3dgeo.db.connection import open_database
-    from nyc3dgeo.detect.models import Models
-    from nyc3dgeo.load.scene import read_scene, scene_file
-    from nyc3dgeo.output.files import require_writable
-    from nyc3dgeo.pipeline.run import REPORT, run_scene
-    from nyc3dgeo.progress import say
-
     path = scene_file(scene)
     described = read_scene(path)
     require_writable(out)

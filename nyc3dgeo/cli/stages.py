@@ -3,7 +3,13 @@
 from nyc3dgeo.cli.options import Db, Detector, Device, Heads, Method, MethodOption
 from nyc3dgeo.cli.printing import list_skipped
 from nyc3dgeo.detect import CPU, DEFAULT_DETECTOR
+from nyc3dgeo.errors import InputError
 from nyc3dgeo.wording import counted
+lazy from nyc3dgeo.db.connection import open_database
+lazy from nyc3dgeo.detect.models import Models
+lazy from nyc3dgeo.pipeline.detect import detect_photos
+lazy from nyc3dgeo.pipeline.place import place_photos
+lazy from nyc3dgeo.progress import say
 
 
 def detect(
@@ -14,13 +20,6 @@ def detect(
     method: MethodOption = Method.fit,
 ) -> None:
     """Find the vehicles in photos that are new or changed, then place them."""
-    from nyc3dgeo.db.connection import open_database
-    from nyc3dgeo.detect.models import Models
-    from nyc3dgeo.errors import InputError
-    from nyc3dgeo.pipeline.detect import detect_photos
-    from nyc3dgeo.pipeline.place import place_photos
-    from nyc3dgeo.progress import say
-
     with open_database(db, write=True) as conn:
         if not conn.execute("SELECT FROM photos LIMIT 1").rowcount:
             raise InputError(
@@ -35,11 +34,6 @@ def detect(
 
 def place(db: Db = None, method: MethodOption = Method.fit) -> None:
     """Place the stored detections again, with the current cameras and map."""
-    from nyc3dgeo.db.connection import open_database
-    from nyc3dgeo.errors import InputError
-    from nyc3dgeo.pipeline.place import place_photos
-    from nyc3dgeo.progress import say
-
     with open_database(db, write=True) as conn:
         n_placed = place_photos(conn, method.value, again=True)
     if not n_placed:

@@ -9,6 +9,7 @@ import typer
 from nyc3dgeo.cli.options import Device, Format, FormatOption, group
 from nyc3dgeo.cli.printing import print_rows
 from nyc3dgeo.detect import CPU
+lazy from nyc3dgeo.detect.training import train_heads
 
 app = group("Train models on your own labels.")
 
@@ -24,8 +25,6 @@ def heads(
     style: FormatOption = Format.table,
 ) -> None:
     """Train the viewpoint, shape and edge heads on crops, and print their held-out figures."""
-    from nyc3dgeo.detect.training import train_heads
-
     rows = [
         {
             name: round(value, 3) if isinstance(value, float) else value

@@ -33,7 +33,7 @@ def connect(db: str, *, create: bool = False) -> psycopg.Connection:
         options = conninfo_to_dict(url)
         if "@" in str(options.get("host", "")) or not str(options.get("port", 0))[:1].isdigit():
             raise ValueError("part of the password was taken for the host or the port")
-    except (psycopg.ProgrammingError, ValueError):
+    except psycopg.ProgrammingError, ValueError:
         # libpq's own message would quote the URL, password and all.
         raise DatabaseError(
             "--db is not a valid URL. Write postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with "

@@ -4,6 +4,8 @@ import asyncio
 import shutil
 from pathlib import Path
 
+lazy import rattler
+
 from nyc3dgeo.errors import DatabaseError
 from nyc3dgeo.progress import console, say
 
@@ -33,8 +35,6 @@ def ensure_installed(prefix: Path) -> None:
 
 
 async def _install(prefix: Path, downloads: Path) -> None:
-    import rattler
-
     records = await rattler.solve(
         ["conda-forge"],
         _PACKAGES,

@@ -4,6 +4,7 @@ import psycopg
 
 from nyc3dgeo.db import sql_files
 from nyc3dgeo.errors import DatabaseError
+lazy from nyc3dgeo.db.migrate import upgrade
 
 SCHEMA = "nyc3dgeo"
 
@@ -19,9 +20,6 @@ def prepare(conn: psycopg.Connection, *, create: bool) -> None:
             "or `nyc3dgeo run`, or pick another with --db."
         )
     if installed != sql_files.fingerprint():
-        # Alembic and SQLAlchemy are slow to import, and most commands find the schema ready.
-        from nyc3dgeo.db.migrate import upgrade
-
         upgrade(conn)
     _use_schema(conn)
 

@@ -40,7 +40,7 @@ class EmbeddedServer:
         """Connect to a database that exists, starting the server if need be."""
         try:
             return self._connect(database)
-        except (psycopg.OperationalError, FileNotFoundError):
+        except psycopg.OperationalError, FileNotFoundError:
             self.start()
         return self._connect(database)
 

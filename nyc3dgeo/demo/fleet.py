@@ -94,4 +94,4 @@ def _pod(centre: ArrayLike, radii_m: ArrayLike, part: str) -> Mesh:
     around, up = np.meshgrid(np.linspace(0, 2 * np.pi, 9), np.linspace(-np.pi / 2, np.pi / 2, 5))
     sphere = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)], -1)
     squared = np.sign(sphere) * np.abs(sphere) ** 0.5
-    return grid_mesh(np.add(centre, squared * radii_m), PART_INDEX[part])
+    return grid_mesh(np.add(centre, np.multiply(squared, radii_m)), PART_INDEX[part])

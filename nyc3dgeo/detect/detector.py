@@ -17,6 +17,7 @@ from nyc3dgeo.detect.windows import SURE_PX, Search, Window, whole_photo
 from nyc3dgeo.geometry.boxes import area, intersection, iou, suppress
 from nyc3dgeo.progress import say
 from nyc3dgeo.rows import Rows
+lazy from nyc3dgeo.detect import checkpoint, modules
 
 # Low enough for the tail of a precision-recall curve. Under a softmax, a quarter is as doubtful.
 MIN_SCORE, MIN_SOFTMAX_SCORE = 0.05, 0.25
@@ -131,8 +132,6 @@ def _merged(found: Detections) -> Detections:
 def load_detector(name_or_folder: str | Path = DEFAULT_DETECTOR, device: str = CPU) -> Detector:
     """Download and convert the model if this is its first use; otherwise stay offline."""
     if device != CPU:
-        from nyc3dgeo.detect import checkpoint, modules
-
         source = str(cache.resolve(name_or_folder))
         module, settings = modules.load_detector_module(source, checkpoint.fetch(source, say))
         network = modules.on_device(module, device)

@@ -10,6 +10,7 @@ from nyc3dgeo.detect.perceptron import read_adapter
 from nyc3dgeo.detect.runtime import compile_network, fastest_precision
 from nyc3dgeo.detect.tasks import FEATURE_SIZE
 from nyc3dgeo.progress import say
+lazy from nyc3dgeo.detect import checkpoint, modules, vit
 
 ENCODER = "facebook/dinov2-small"
 
@@ -22,8 +23,6 @@ class Encoder:
             folder = cache.converted(ENCODER, heads)
             self._network = compile_network(folder / cache.NETWORK_FILE, fastest_precision())
         else:
-            from nyc3dgeo.detect import checkpoint, modules, vit
-
             module = vit.AdaptedEncoder(checkpoint.fetch(ENCODER, say), read_adapter(heads))
             self._network = modules.on_device(module, device)
 

@@ -4,13 +4,10 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from threading import Lock
-from typing import TypeVar
 
 from nyc3dgeo.detect import CPU, DEFAULT_DETECTOR
 from nyc3dgeo.detect.detector import detector_fingerprint, load_detector
 from nyc3dgeo.detect.heads import heads_fingerprint, load_heads
-
-T = TypeVar("T")
 
 
 class Models:
@@ -26,7 +23,7 @@ class Models:
         self.heads_fingerprint = partial(heads_fingerprint, heads)
 
 
-def _once(load: Callable[[], T]) -> Callable[[], T]:
+def _once[T](load: Callable[[], T]) -> Callable[[], T]:
     loading, cached = Lock(), cache(load)
 
     def loaded() -> T:

@@ -76,7 +76,8 @@ def compile_network(path: Path, precision: str, shape: tuple[int, ...] | None = 
             request = idle.pop()
         except IndexError:
             request = compiled.create_infer_request()
-        request.start_async(pixels, share_inputs=True)
+        # The pixels are copied: OpenVINO's threads would need the GIL to let go of our array.
+        request.start_async(pixels, share_inputs=False)
         request.wait()
         outputs = [tensor.data.copy() for tensor in request.output_tensors]
         idle.append(request)

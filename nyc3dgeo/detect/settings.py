@@ -41,7 +41,7 @@ class DetectorSettings:
         path.write_text(json.dumps(asdict(self), indent=2))
 
     @classmethod
-    def read(cls, path: Path) -> "DetectorSettings":
+    def read(cls, path: Path) -> DetectorSettings:
         try:
             return cls(**json.loads(path.read_text()))
         except (OSError, ValueError, TypeError) as error:

@@ -21,6 +21,7 @@ from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, TYPES, angle_between_deg
 from nyc3dgeo.output.files import replacing
 from nyc3dgeo.progress import say, track
 from nyc3dgeo.shapes.designs import DESIGNS
+lazy from nyc3dgeo.detect import adapting, checkpoint
 
 _FEWEST_CROPS = 20
 _VIEWS_PER_CROP, _MOST_VIEWS = 8, 64_000
@@ -57,8 +58,6 @@ def train_heads(
     with replacing(out) as draft:
         draft.touch()  # a path that cannot be written fails before the training
         if adapt_steps:
-            from nyc3dgeo.detect import adapting, checkpoint
-
             folder = checkpoint.fetch(ENCODER, say)
             adapter, heads = adapting.adapt(folder, lessons, adapt_steps, device), {}
         else:

@@ -36,7 +36,7 @@ class Lens:
     is_fisheye: bool = False
 
     @classmethod
-    def centred(cls, width_px: int, height_px: int, focal_px: float) -> "Lens":
+    def centred(cls, width_px: int, height_px: int, focal_px: float) -> Lens:
         return cls(width_px, height_px, focal_px, focal_px, width_px / 2, height_px / 2)
 
     @property
@@ -71,7 +71,7 @@ class Lens:
             points += np.linalg.solve(jacobian, (target - here)[..., None])[..., 0]
         return points
 
-    def resized(self, width_px: int, height_px: int) -> "Lens":
+    def resized(self, width_px: int, height_px: int) -> Lens:
         """The lens of a scaled copy of the photo."""
         across, down = width_px / self.width_px, height_px / self.height_px
         return Lens(
@@ -148,10 +148,10 @@ class Camera:
         in_world = in_camera @ self.cam_from_world
         return in_world / np.linalg.norm(in_world, axis=-1, keepdims=True)
 
-    def resized(self, width_px: int, height_px: int) -> "Camera":
+    def resized(self, width_px: int, height_px: int) -> Camera:
         return replace(self, lens=self.lens.resized(width_px, height_px))
 
-    def turned_clockwise(self) -> "Camera":
+    def turned_clockwise(self) -> Camera:
         """The camera of the same photo after a quarter turn clockwise."""
         old = self.lens
         k1, k2, p1, p2, k3, k4, k5, k6 = old.distortion

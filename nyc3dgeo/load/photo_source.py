@@ -22,7 +22,7 @@ def _origin(given: Any) -> Origin | None:
         origin = Origin(*map(float, given.split(",") if isinstance(given, str) else given))
         if all(abs(n or 0) <= most for n, most in zip(origin, (180, 90, 360, 9000), strict=True)):
             return origin
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise PydanticCustomError(
         "origin", "Give LON,LAT,HEADING in degrees with decimal points, such as -73.9857,40.7484,29"

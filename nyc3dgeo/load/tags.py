@@ -37,7 +37,7 @@ class Tags:
     values: dict[str, Any]
 
     @classmethod
-    def of(cls, image: Image.Image) -> "Tags":
+    def of(cls, image: Image.Image) -> Tags:
         exif, xmp = image.getexif(), image.info.get("xmp")
         values = dict(_XMP_PROPERTY.findall(xmp.decode("latin-1"))) if type(xmp) is bytes else {}
         for name, text in _GDAL_ITEM.findall(str(exif.get(_GDAL_METADATA, ""))):
@@ -62,7 +62,7 @@ class Tags:
         value = self.values.get(name, ())
         try:
             numbers = list(map(float, value if isinstance(value, tuple | bytes) else [value]))
-        except (ValueError, TypeError, ZeroDivisionError):
+        except ValueError, TypeError, ZeroDivisionError:
             return []
         return numbers if all(map(math.isfinite, numbers)) else []
 

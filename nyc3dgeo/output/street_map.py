@@ -23,7 +23,7 @@ class MapFrame:
     height_m: float
 
     @classmethod
-    def around(cls, cameras: NDArray, vehicles: NDArray) -> "MapFrame":
+    def around(cls, cameras: NDArray, vehicles: NDArray) -> MapFrame:
         """The farthest few vehicles may fall outside, so that they do not shrink the rest."""
         ends = np.percentile(vehicles, [3, 97], axis=0) if len(vehicles) > 30 else vehicles
         points = np.vstack([cameras, ends])

@@ -102,9 +102,10 @@ def _looking(
 ) -> Iterator[tuple[_Job, Callable[[], Seen]]]:
     """Keeps every stream busy while the caller writes."""
     with ThreadPoolExecutor(n_streams()) as pool:
-        pool.submit(models.heads)  # while another thread compiles the detector
         ahead: deque[tuple[_Job, Future[Seen]]] = deque()
         for job in jobs:
+            if not ahead:
+                pool.submit(models.heads)  # while another thread compiles the detector
             given = None if job.search else given_boxes(conn, job.photo_id)
             ahead.append((job, pool.submit(_look, models, job, given)))
             if len(ahead) > 3 * n_streams():

@@ -17,6 +17,8 @@ from nyc3dgeo.pipeline.geography import Geography
 from nyc3dgeo.pipeline.stored import StoredBatch, in_chunks, read_batch
 from nyc3dgeo.place.batch import Placements
 from nyc3dgeo.progress import track
+lazy from nyc3dgeo.pipeline.methods import by_fit
+lazy from nyc3dgeo.place import paper
 
 _VEHICLE_COLUMNS = """photo_id, ARRAY[x1, y1, x2, y2] AS box, ARRAY[ST_X(geom), ST_Y(geom)] AS xy,
                       elevation_m, heading_deg"""
@@ -68,10 +70,6 @@ def read_truth(conn: psycopg.Connection, photo_ids: Sequence[int]) -> Truth:
 
 
 def ablations(conn: psycopg.Connection, photo_ids: Sequence[int]) -> dict[str, Predictions]:
-    # The solver takes a while to import, and plain `evaluate` has no use for it.
-    from nyc3dgeo.pipeline.methods import by_fit
-    from nyc3dgeo.place import paper
-
     geography = Geography(conn, map_crs(conn))
     parts = defaultdict(list)
     for chunk in track(in_chunks(photo_ids), "Scoring hypotheses"):

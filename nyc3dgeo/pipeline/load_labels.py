@@ -16,6 +16,7 @@ from nyc3dgeo.pipeline.boxes import boxes_in_photos, vehicles_among
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.pipeline.sources import claim_source
 from nyc3dgeo.progress import say
+lazy from nyc3dgeo.pipeline.stored import read_photos
 
 _FARTHEST_M = 5000
 _SAME_BOX_PX = 1
@@ -106,9 +107,6 @@ def _place_by_cameras(conn: psycopg.Connection, crs: MapCRS, rows: pd.DataFrame)
     own = rows[rows.rotation_y.notna()]
     if own.empty:
         return
-    # Placement takes a while to import, and most labels have no use for it.
-    from nyc3dgeo.pipeline.stored import read_photos
-
     photos = read_photos(conn, own.photo_id.unique().tolist())
     photo = np.searchsorted(photos.ids, own.photo_id)
     eyes = np.array([camera.position for camera in photos.cameras])[photo]

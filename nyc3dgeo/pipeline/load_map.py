@@ -27,6 +27,7 @@ from nyc3dgeo.load.maps.osm import read_osm
 from nyc3dgeo.load.source import FileSource
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.pipeline.sources import claim_source, crs_for_places, hull_of, set_area
+lazy from nyc3dgeo.load.maps.elevation import read_elevation
 
 MAP_TABLES = {
     "roadbed": "roadbed",
@@ -138,9 +139,6 @@ def _on_map(layer: Layer, crs: MapCRS, *, are_streets: bool) -> Layer:
 
 
 def _write_elevation(conn: psycopg.Connection, source_id: int, source: ElevationSource) -> None:
-    # Imported here, since SciPy and laspy would slow the start of every other command.
-    from nyc3dgeo.load.maps.elevation import read_elevation
-
     hulls = []
     for tiles in read_elevation(source, partial(_map_for, conn, source)):
         rows = {"geom": tiles.squares, "rast": tiles.rasters, "cell_m": tiles.cell_m}

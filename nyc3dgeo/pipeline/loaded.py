@@ -24,10 +24,10 @@ class Loaded:
     count: int
     changed: bool = True
     skipped: list[str] = field(default_factory=list)  # why, for each photo left out
-    labels: "Loaded | None" = None  # that came with a data set's photos
+    labels: Loaded | None = None  # that came with a data set's photos
 
     @property
-    def parts(self) -> list["Loaded"]:
+    def parts(self) -> list[Loaded]:
         return [self, self.labels] if self.labels else [self]
 
     @property

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 import psycopg
@@ -15,8 +14,6 @@ from nyc3dgeo.geometry.crs import in_north_america
 from nyc3dgeo.geometry.masks import under_masks
 from nyc3dgeo.place.batch import Batch
 from nyc3dgeo.place.calibration import visual_scores
-
-T = TypeVar("T")
 
 _PHOTOS_PER_BATCH = 64
 _LENS = ("width_px", "height_px", "focal_x_px", "focal_y_px", "cx_px", "cy_px", "is_fisheye")
@@ -71,7 +68,7 @@ def read_photos(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredPho
     return StoredPhotos(rows["id"], cameras, has_datum, ground_m, rows)
 
 
-def in_chunks(photos: Sequence[T], size: int = _PHOTOS_PER_BATCH) -> list[Sequence[T]]:
+def in_chunks[T](photos: Sequence[T], size: int = _PHOTOS_PER_BATCH) -> list[Sequence[T]]:
     return [photos[start : start + size] for start in range(0, len(photos), size)]
 
 

@@ -43,7 +43,7 @@ class Batch:
 
     def by_photo(self) -> Iterator[tuple[Camera, slice]]:
         bounds = np.searchsorted(self.photo, np.arange(len(self.cameras) + 1)).tolist()
-        return zip(self.cameras, map(slice, bounds[:-1], bounds[1:]), strict=True)
+        return zip(self.cameras, map(slice, bounds[:-1], bounds[1:], strict=True), strict=True)
 
     @cached_property
     def eyes(self) -> NDArray:

@@ -32,11 +32,11 @@ class Correction:
     tilt_accuracy_deg: NDArray  # what doubt is left
 
     @classmethod
-    def none(cls, batch: Batch) -> "Correction":
+    def none(cls, batch: Batch) -> Correction:
         count = len(batch.cameras)
         return cls(np.zeros(count), np.zeros((count, 2)), np.zeros(count))
 
-    def only(self, photos: NDArray) -> "Correction":
+    def only(self, photos: NDArray) -> Correction:
         return replace(self, raise_m=self.raise_m * photos, tilt=self.tilt * photos[:, None])
 
     def applied(self, loaded: Batch) -> Batch:

@@ -69,7 +69,7 @@ class Fit:
         """For each detection, the cost of its best explanation."""
         return self._gridded(self.cost, np.inf).min(axis=(1, 2))
 
-    def with_lanes(self, lanes: Lanes) -> "Fit":
+    def with_lanes(self, lanes: Lanes) -> Fit:
         """Multiply in the prior on heading, which is a mixture and so can be overruled."""
         yaws, shares = _lane_mixture(lanes, len(self.batch))
         detection = self.options.candidates.detection

@@ -41,7 +41,7 @@ class Boxes:
         frames: list[Frame],
         rows: Sequence[Mapping[str, object]] | pd.DataFrame,
         class_names: Mapping[str, str] | None = None,
-    ) -> "Boxes":
+    ) -> Boxes:
         """Each row has its `frame`'s index, and an `origin` that tells people where it stands."""
         table = pd.DataFrame(rows).reindex(columns=["frame", "origin", "class", "track", *_NUMBERS])
         table = table.astype({"frame": int, "class": object} | dict.fromkeys(_NUMBERS, float))

@@ -164,4 +164,6 @@ def _optics(table: Table) -> list[_TypedOptics]:
     distortion = np.nan_to_num(np.column_stack([table.numbers(name) for name in DISTORTION_NAMES]))
     origins = [f"{table.path}, line {line}" for line in table.lines]
     terms = map(tuple, distortion.tolist())
-    return list(map(_TypedOptics, origins, focal, centre, size, terms, _fisheyes(table)))
+    return list(
+        map(_TypedOptics, origins, focal, centre, size, terms, _fisheyes(table), strict=True)
+    )

@@ -7,15 +7,13 @@ import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.files import read_text
-
-T = TypeVar("T")
 
 # In the order of their ids, with how many parameters each has.
 _MODELS = (
@@ -123,7 +121,7 @@ def _file(folder: Path, stem: str) -> Path | None:
     return next(filter(Path.is_file, (folder / f"{stem}.bin", folder / f"{stem}.txt")), None)
 
 
-def _read(folder: Path, stem: str, parse: Callable[[_Record], T]) -> dict[int, T]:
+def _read[T](folder: Path, stem: str, parse: Callable[[_Record], T]) -> dict[int, T]:
     path = _file(folder, stem)
     if path is None:
         raise InputError(f"{folder} has no {stem}.txt or {stem}.bin. Export the whole model.")

@@ -41,7 +41,7 @@ class Model:
             raise InputError(f"{self.path} has cameras outside its coordinate system. Check --crs.")
         lon, lat = lonlat.T.tolist()
         rotations = self.cam_from_world @ world_from_enu
-        return list(map(Pose, lon, lat, rotations, self.optics, elevation_m.tolist()))
+        return list(map(Pose, lon, lat, rotations, self.optics, elevation_m.tolist(), strict=True))
 
 
 def centres_of(cam_from_world: NDArray, translations: NDArray | list) -> NDArray:

@@ -38,7 +38,7 @@ class DriveCamera:
     folder: Path
 
     @classmethod
-    def of(cls, photo: Path) -> "DriveCamera | None":
+    def of(cls, photo: Path) -> DriveCamera | None:
         """The camera of a photo that lies where KITTI puts it."""
         folder = photo.absolute().parent.parent
         in_place = re.fullmatch(r"image_0\d", folder.name) and is_drive(folder.parent)
@@ -96,7 +96,7 @@ class DriveCamera:
     def _time(self, frame: int) -> datetime | None:
         try:
             return datetime.fromisoformat(self._timestamps[frame].strip())
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             return None
 
 

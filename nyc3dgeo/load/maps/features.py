@@ -27,7 +27,7 @@ class Layer:
     columns: dict[str, NDArray] = field(default_factory=dict)
     extent: shapely.Geometry | None = None  # what the file says it covers
 
-    def where(self, rows: NDArray) -> "Layer":
+    def where(self, rows: NDArray) -> Layer:
         columns = {name: values[rows] for name, values in self.columns.items()}
         return Layer(self.geometries[rows], self.crs, columns, self.extent)
 
@@ -39,7 +39,7 @@ class Features:
     crs: CRS
     attributes: Mapping[str, pa.Array]
 
-    def where(self, kept: NDArray) -> "Features":
+    def where(self, kept: NDArray) -> Features:
         if kept.all():
             return self
         attributes = {name: column.filter(kept) for name, column in self.attributes.items()}

@@ -21,7 +21,7 @@ def _bounds(value: Any) -> Bounds:
         west, south, east, north = map(float, parts)
         if -180 <= west < east <= 180 and -90 <= south < north <= 90:
             return west, south, east, north
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise PydanticCustomError(
         "bbox",

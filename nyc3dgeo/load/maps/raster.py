@@ -103,7 +103,7 @@ def _wanted(raster: rasterio.DatasetReader, source: ElevationSource, crs: CRS) -
     low = np.clip(np.floor(cells.min(axis=0)), 0, size).astype(int)
     high = np.clip(np.ceil(cells.max(axis=0)), 0, size).astype(int)
     if (high <= low).any():
-        raise nothing_within(source, _corners(raster, _whole(raster)).mean(axis=0), crs)
+        raise nothing_within(source, _corners(raster, _whole(raster)).mean(axis=0).tolist(), crs)
     return Window(*low.tolist(), *(high - low).tolist())
 
 

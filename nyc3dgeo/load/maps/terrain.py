@@ -49,7 +49,7 @@ def triangulated_tiles(
 def _interpolated(points: NDArray, places: NDArray, reach_m: float) -> NDArray:
     try:
         heights_m = LinearNDInterpolator(points[:, :2], points[:, 2])(places)
-    except (QhullError, ValueError):  # too few points, or all in a line
+    except QhullError, ValueError:  # too few points, or all in a line
         return np.full(places.shape[:-1], np.nan)
     distance_m, _ = KDTree(points[:, :2]).query(places, distance_upper_bound=reach_m)
     return np.where(np.isfinite(distance_m), heights_m, np.nan)

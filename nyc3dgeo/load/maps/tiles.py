@@ -40,9 +40,7 @@ class Grid:
     height: int
 
     @classmethod
-    def around(
-        cls, west: float, north: float, cell_m: float, columns: float, rows: float
-    ) -> "Grid":
+    def around(cls, west: float, north: float, cell_m: float, columns: float, rows: float) -> Grid:
         width, height = (max(math.ceil(n / _CELLS), 1) * _CELLS + 2 for n in (columns, rows))
         return cls(Affine(cell_m, 0, west - cell_m, 0, -cell_m, north + cell_m), width, height)
 
