@@ -25,27 +25,27 @@ _STREET = Path(__file__).parent / "weights" / "street.jpg"
 def convert_encoder(folder: Path, heads: Path, out: Path) -> None:
     module = AdaptedEncoder(folder, read_adapter(heads))
     example = noise(CROP_PX, CROP_PX).repeat(2, 1, 1, 1)
-    _save(_traced(module, example, [-1, CROP_PX, CROP_PX, 3]), out)
+    _save(_exported(module, example, [-1, CROP_PX, CROP_PX, 3]), out)
 
 
 def convert_detector(source: str, folder: Path, out: Path) -> None:
     module, settings = load_detector_module(source, folder)
-    network = None if settings.fixed_size_px else _traced_for_any_size(module, out)
+    network = None if settings.fixed_size_px else _exported_for_any_size(module, out)
     if network is None:
         size_px = settings.fixed_size_px or list(settings.input_size_px(4, 3))
         settings, example = replace(settings, fixed_size_px=size_px), noise(*size_px)
-        network = _traced(module, example, list(example.shape))
+        network = _exported(module, example, list(example.shape))
     elif settings.allows_rounding and has_fast_int8():
         network = _with_int8_backbone(network)
     _save(network, out)
     settings.write(out / SETTINGS_FILE)
 
 
-def _traced_for_any_size(module: DetectorModule, scratch: Path) -> Any:
-    """None if tracing froze the example's size into the network, as a second size reveals."""
+def _exported_for_any_size(module: DetectorModule, scratch: Path) -> Any:
+    """None if exporting froze the example's size into the network, as a second size reveals."""
     other = noise(288, 416)
     try:
-        network = _traced(module, noise(320, 256), [1, -1, -1, 3])
+        network = _exported(module, noise(320, 256), [1, -1, -1, 3])
         _save(network, scratch)
         _, boxes = compile_network(scratch / NETWORK_FILE, "f32", tuple(other.shape))(other.numpy())
     except Exception:  # Each of torch and OpenVINO has many ways to say so.
@@ -68,11 +68,7 @@ def _with_int8_backbone(network: Any) -> Any:
         network,
         nncf.Dataset(views),
         subset_size=len(views),
-        ignored_scope=nncf.Scope(
-            types=["MatMul", "MVN", "ScaledDotProductAttention"],
-            patterns=["^(?!.*backbone).*(encoder|decoder)"],
-            validate=False,
-        ),
+        ignored_scope=nncf.Scope(names=_outside_backbone(network), validate=False),
         # Seven-bit weights cannot overflow on a CPU without VNNI.
         advanced_parameters=nncf.AdvancedQuantizationParameters(
             overflow_fix=nncf.OverflowFix.ENABLE, disable_bias_correction=True
@@ -80,8 +76,22 @@ def _with_int8_backbone(network: Any) -> Any:
     )
 
 
-def _traced(module: torch.nn.Module, example: torch.Tensor, shape: list[int]) -> Any:
-    return import_openvino().convert_model(module.eval(), example_input=example, input=shape)
+def _outside_backbone(network: Any) -> list[str]:
+    """The names of the operations that lead to no convolution."""
+    backbone, others = set(), []
+    for operation in reversed(network.get_ordered_ops()):
+        if operation.get_type_name() == "Convolution" or operation.name in backbone:
+            backbone |= {value.get_node().name for value in operation.input_values()}
+        else:
+            others.append(operation.friendly_name)
+    return others
+
+
+def _exported(module: torch.nn.Module, example: torch.Tensor, shape: list[int]) -> Any:
+    """A -1 in `shape` leaves that axis open."""
+    open_axes = {axis: torch.export.Dim.AUTO for axis, size in enumerate(shape) if size == -1}
+    program = torch.export.export(module.eval(), (example,), dynamic_shapes=(open_axes,))
+    return import_openvino().convert_model(program, input=shape)
 
 
 def _save(network: Any, out: Path) -> None:
