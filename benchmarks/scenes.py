@@ -7,23 +7,35 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg
 
-from nyc3dgeo.db.catalogue import database_for_scene
+from nyc3dgeo.db.catalogue import drop_database
 from nyc3dgeo.db.connection import open_database
 from nyc3dgeo.load.scene import read_scene, scene_file
 from nyc3dgeo.pipeline.run import run_scene
 
 
+@contextmanager
+def scratch_database() -> Iterator[str]:
+    """A new one each time, so that no figure comes from what older code stored."""
+    name = f"benchmark-{uuid.uuid4().hex[:8]}"
+    try:
+        yield name
+    finally:
+        drop_database(name)
+
+
 def each_scene(paths: list[Path]) -> Iterator[tuple[str, psycopg.Connection]]:
-    """Each scene's name and database, brought up to date as `run` would."""
+    """Each scene's name and database, as `run` leaves it."""
     for path in map(scene_file, paths):
         name, scene = path.resolve().parent.name, read_scene(path)
-        with open_database(database_for_scene(path, name), write=True, create=True) as conn:
+        with scratch_database() as db, open_database(db, write=True, create=True) as conn:
             with tempfile.TemporaryDirectory() as out:
                 run_scene(conn, path, scene, Path(out))
             yield name, conn

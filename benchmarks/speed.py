@@ -2,23 +2,22 @@
 
 Each scene goes into a new database. Run it twice if the models are not yet cached.
 
-Usage: python -m benchmarks.speed SCENE...   (with JPEGs in photos/)
+Usage: python -m benchmarks.speed SCENE...   (with JPEGs in photos/ and a text model in colmap/)
 """
 
 import json
+import shutil
 import sys
 import tempfile
 import time
-import uuid
 from pathlib import Path
 
 import numpy as np
 import psycopg
 
-from benchmarks.scenes import machine, timed
+from benchmarks.scenes import machine, scratch_database, timed
 from nyc3dgeo.cli.options import Format
 from nyc3dgeo.cli.printing import print_rows
-from nyc3dgeo.db.catalogue import drop_database
 from nyc3dgeo.db.connection import open_database
 from nyc3dgeo.evaluate.metrics import figures
 from nyc3dgeo.evaluate.protocol import Predictions
@@ -57,18 +56,33 @@ def measure(scene: Path, out: Path, db: str) -> dict[str, str]:
     }
 
 
-def main() -> None:
+def tenfold(scene: Path, copy: Path) -> Path:
+    """A scene whose photos are links to the original's, under ten names each."""
+    shutil.copytree(scene, copy, ignore=shutil.ignore_patterns("photos"))
+    (copy / "photos").mkdir()
+    poses = (scene / "colmap/images.txt").read_text().splitlines()
+    lines = []
+    for index, pose in enumerate(10 * [line for line in poses if line.endswith(".jpg")], 1):
+        _, *numbers, name = pose.split()
+        link = f"{index}-{name}" if (copy / "photos" / name).exists() else name
+        (copy / "photos" / link).symlink_to((scene / "photos" / name).resolve())
+        lines.append(" ".join([str(index), *numbers, link]) + "\n\n")
+    (copy / "colmap/images.txt").write_text("".join(lines))
+    return copy
+
+
+def main(scenes: list[Path]) -> None:
     rows = []
-    for scene in map(Path, sys.argv[1:]):
-        db = f"benchmark-{uuid.uuid4().hex[:8]}"
-        try:
-            with tempfile.TemporaryDirectory() as out:
-                rows.append(measure(scene, Path(out), db))
-        finally:
-            drop_database(db)
+    for scene in scenes:
+        with scratch_database() as db, tempfile.TemporaryDirectory() as out:
+            rows.append(measure(scene, Path(out), db))
     print(f"On {machine()}")
     print_rows(list(rows[0]), rows, Format.table)
+    with scratch_database() as db, tempfile.TemporaryDirectory() as out:
+        scene = tenfold(scenes[0], Path(out) / "scene")
+        large = timed("nyc3dgeo", "run", scene, "--out", out, "--db", db)
+    print(f"\nTen times {scenes[0].name}: {large.wall_s:.0f} s, {large.peak_mb:,.0f} MB")
 
 
 if __name__ == "__main__":
-    main()
+    main(list(map(Path, sys.argv[1:])))
