@@ -8,6 +8,7 @@ from nyc3dgeo.wording import counted
 lazy from nyc3dgeo.db.connection import open_database
 lazy from nyc3dgeo.detect.models import Models
 lazy from nyc3dgeo.pipeline.detect import detect_photos
+lazy from nyc3dgeo.pipeline.freshness import warn_if_stale
 lazy from nyc3dgeo.pipeline.place import place_photos
 lazy from nyc3dgeo.progress import say
 
@@ -36,6 +37,7 @@ def place(db: Db = None, method: MethodOption = Method.fit) -> None:
     """Place the stored detections again, with the current cameras and map."""
     with open_database(db, write=True) as conn:
         n_placed = place_photos(conn, method.value, again=True)
+        warn_if_stale(conn)
     if not n_placed:
         raise InputError("There are no detections to place. Run `nyc3dgeo detect` first.")
     say(f"Placed the vehicles of {counted(n_placed, 'photo')}.")

@@ -215,6 +215,7 @@ _table(
     _link("source", "SET NULL", nullable=True, prefix="boxes_"),  # stands in for the detector
     Column("detector", Text),
     Column("searched_box", ARRAY(Double), comment="Where the camera put the street at the time"),
+    Column("searched_scale", Double, comment="How closely the camera called for looking"),
     Column("fitted_rotation", ARRAY(Double), comment="cam_from_world, corrected by its vehicles"),
     Column("detect_fingerprint", Text, comment="Of the inputs of its detections"),
     Column("place_fingerprint", Text, comment="Of the inputs of its sightings"),

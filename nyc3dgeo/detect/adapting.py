@@ -1,17 +1,18 @@
 """Fine-tunes the encoder on the heads' tasks, by a low-rank adapter."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
 import torch
+from joblib import cpu_count
 from numpy.typing import NDArray
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from nyc3dgeo.detect import vit
 from nyc3dgeo.detect.crop_sets import Crop
 from nyc3dgeo.detect.examples import Sampler
+from nyc3dgeo.detect.modules import require_device
 from nyc3dgeo.detect.tasks import BIN_COUNTS, EDGES, FEATURE_SIZE
 from nyc3dgeo.progress import track
 
@@ -20,6 +21,7 @@ _RANK = 32
 _BATCH = 32
 _LEARNING_RATE = 1e-3
 _MOST_RENDERS = 6000
+_MOST_WORKERS = 4  # each holds a copy of the crops
 _EDGE_WEIGHT = 0.5
 
 
@@ -40,6 +42,7 @@ class Learner:
     """The adapter, with a linear probe for each task that is thrown away afterwards."""
 
     def __init__(self, folder: Path, n_steps: int, device: str) -> None:
+        require_device(device)
         torch.manual_seed(0)
         self._weights = {k: v.to(device) for k, v in vit.read_weights(folder, N_LAYERS).items()}
         self.adapter = {k: v.to(device).requires_grad_() for k, v in _untrained(self._weights)}
@@ -79,7 +82,7 @@ class Learner:
 def batches(
     sets: Sequence[Sequence[Crop]], n_steps: int, device: str
 ) -> Iterator[tuple[torch.Tensor, vit.Tensors]]:
-    n_workers = max((os.cpu_count() or 1) - 1, 1)
+    n_workers = min(max(cpu_count() - 1, 1), _MOST_WORKERS)
     stream = iter(torch.utils.data.DataLoader(_Stream(sets, n_steps), None, num_workers=n_workers))
     for _ in track(range(n_steps), "Adapting the encoder"):
         pixels, targets = next(stream)

@@ -17,7 +17,7 @@ from nyc3dgeo.home import home
 from nyc3dgeo.progress import say
 
 # Raise it when a conversion or the preprocessing changes what comes out.
-_VERSION = 3
+_VERSION = 4
 
 NETWORK_FILE = "network.xml"
 SETTINGS_FILE = "settings.json"

@@ -77,6 +77,8 @@ def read_config(source: str, folder: Path) -> Any:
 def load(source: str, folder: Path, config: Any, auto_class: Any) -> torch.nn.Module:
     """The model in float32, with every weight taken from the checkpoint."""
     renames = _replace_timm_resnet(config)
+    transformers.logging.set_verbosity_error()  # what matters in its report is checked below
+    transformers.logging.disable_progress_bar()
     model, report = auto_class.from_pretrained(
         folder,
         config=config,

@@ -43,7 +43,7 @@ def convert_detector(source: str, folder: Path, out: Path) -> None:
 
 def _exported_for_any_size(module: DetectorModule, scratch: Path) -> Any:
     """None if exporting froze the example's size into the network, as a second size reveals."""
-    other = noise(288, 416)
+    other = noise(291, 413)
     try:
         network = _exported(module, noise(320, 256), [1, -1, -1, 3])
         _save(network, scratch)

@@ -132,6 +132,7 @@ def _merged(found: Detections) -> Detections:
 def load_detector(name_or_folder: str | Path = DEFAULT_DETECTOR, device: str = CPU) -> Detector:
     """Download and convert the model if this is its first use; otherwise stay offline."""
     if device != CPU:
+        modules.require_device(device)
         source = str(cache.resolve(name_or_folder))
         module, settings = modules.load_detector_module(source, checkpoint.fetch(source, say))
         network = modules.on_device(module, device)

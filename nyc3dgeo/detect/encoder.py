@@ -23,6 +23,7 @@ class Encoder:
             folder = cache.converted(ENCODER, heads)
             self._network = compile_network(folder / cache.NETWORK_FILE, fastest_precision())
         else:
+            modules.require_device(device)
             module = vit.AdaptedEncoder(checkpoint.fetch(ENCODER, say), read_adapter(heads))
             self._network = modules.on_device(module, device)
 

@@ -1,7 +1,8 @@
 """The detector and the heads that a user chose, each loaded when first needed."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from threading import Lock
 
@@ -24,10 +25,16 @@ class Models:
 
 
 def _once[T](load: Callable[[], T]) -> Callable[[], T]:
-    loading, cached = Lock(), cache(load)
+    """A failure is kept too, or each waiting photo would try the download again."""
+    loading, outcome = Lock(), Future[T]()
 
     def loaded() -> T:
         with loading:
-            return cached()
+            if not outcome.done():
+                try:
+                    outcome.set_result(load())
+                except Exception as error:
+                    outcome.set_exception(error)
+        return outcome.result()
 
     return loaded

@@ -64,14 +64,18 @@ def load_detector_module(source: str, folder: Path) -> tuple[DetectorModule, Det
     return module, DetectorSettings(class_columns, softmax, allows_rounding, **sizes)
 
 
-def on_device(module: torch.nn.Module, device: str) -> Network:
+def require_device(device: str) -> None:
     try:
-        module.to(device)
+        torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:
         raise ModelError(
             f"torch cannot use the device {device!r} ({checkpoint.first_line(error)}). Install a "
             "build of torch for your GPU, or leave out --device to run on the CPU."
         ) from error
+
+
+def on_device(module: torch.nn.Module, device: str) -> Network:
+    module.to(device)
 
     @torch.inference_mode()
     def run(pixels: NDArray) -> Sequence[NDArray]:

@@ -48,10 +48,15 @@ class Search:
     street: Window
     tiles: tuple[Window, ...]
     overview: Window
+    wanted_scale: float = 0.0  # more than the finest where that would take too many tiles
 
     @property
     def finest_scale(self) -> float:
         return max(window.scale for window in (self.street, *self.tiles))
+
+    @property
+    def sufficient_scale(self) -> float:
+        return max(self.finest_scale, self.wanted_scale)
 
     @property
     def input_sizes(self) -> list[tuple[int, int]]:
@@ -71,14 +76,37 @@ class Outlook:
         top_deg = self.rise_deg + 2 * self.tilt_accuracy_deg + _ROOFS_ABOVE_HORIZON_DEG
         return _around(pixels, rises_deg <= top_deg)
 
-    def is_within(self, box: ArrayLike) -> bool:
-        """Whether a box holds the ground and its distant vehicles."""
+    @cached_property
+    def car_px(self) -> NDArray:
+        """How tall a car is on each of the sight lines; NaN where none can be."""
+        rises_deg = self.sight_lines[1]
+        # With no height, suppose the commonest: a camera at street level.
+        height_m = max(np.nan_to_num(self.height_m), _CAR_M)
+        dips_deg = -rises_deg - self.tilt_accuracy_deg
+        nearness = np.sin(np.radians(dips_deg.clip(0, 90))) / height_m
+        farthest_m = max(_FARTHEST_M, 2 * height_m)
+        car_px = _CAR_M * self.camera.lens.focal_y_px * np.maximum(nearness, 1 / farthest_m)
+        on_ground = rises_deg <= self.rise_deg + self.tilt_accuracy_deg + _DISTANT_ROOFS_DEG
+        return np.where(on_ground, car_px, np.nan)
+
+    @property
+    def wanted_scale(self) -> float:
+        """The scale at which the detector is sure of the smallest car."""
+        if np.isnan(self.car_px).all():
+            return 0.0
+        # Zooming past the photo's pixels pays only where every vehicle is small, as from a drone.
+        most_zoom = np.clip(SURE_PX / np.nanmax(self.car_px), 1, _MOST_ZOOM)
+        return float(min(SURE_PX / np.nanmin(self.car_px), most_zoom))
+
+    def is_served_by(self, box: ArrayLike, scale: float) -> bool:
+        """Whether a search held the ground and its distant vehicles, and looked closely enough."""
         pixels, rises_deg = self.sight_lines
         ground, (low, high) = (
             pixels[rises_deg <= self.rise_deg + _DISTANT_ROOFS_DEG],
             np.reshape(box, (2, 2)),
         )
-        return bool(np.all((ground >= low) & (ground <= high)))
+        is_held = np.all((ground >= low - 1) & (ground <= high + 1))  # windows are rounded
+        return bool(is_held) and self.wanted_scale < _LEAST_TILING_GAIN * scale
 
     @cached_property
     def sight_lines(self) -> tuple[NDArray, NDArray]:
@@ -100,30 +128,21 @@ def plan_search(settings: DetectorSettings, outlook: Outlook) -> Search:
     frame_px, input_px = np.array(whole.photo_px), np.array(whole.street.input_px)
     tiles = _tiles(settings, outlook, whole.street)
     if settings.fixed_size_px:
-        return Search(whole.photo_px, whole.street, tiles, whole.street)
+        return Search(whole.photo_px, whole.street, tiles, whole.street, outlook.wanted_scale)
     street, scale = outlook.street_box, input_px / frame_px
     kept_px = np.minimum(_stepped((street[2:] - street[:2]) * scale), input_px)
     (window,) = _covering(street, kept_px, scale, frame_px, np.ones(2, int))
     overview_px = np.maximum(input_px * _OVERVIEW_SCALE, np.minimum(input_px, 64)).astype(int)
-    return Search(whole.photo_px, window, tiles, Window(whole.street.box, _pair(overview_px)))
+    overview = Window(whole.street.box, _pair(overview_px))
+    return Search(whole.photo_px, window, tiles, overview, outlook.wanted_scale)
 
 
 def _tiles(settings: DetectorSettings, outlook: Outlook, whole: Window) -> tuple[Window, ...]:
     """None, unless the photo has detail that the detector's own size would lose."""
-    pixels, rises_deg = outlook.sight_lines
-    # With no height, suppose the commonest: a camera at street level.
-    height_m = max(np.nan_to_num(outlook.height_m), _CAR_M)
-    dips_deg = -rises_deg - outlook.tilt_accuracy_deg
-    nearness = np.sin(np.radians(dips_deg.clip(0, 90))) / height_m
-    farthest_m = max(_FARTHEST_M, 2 * height_m)
-    car_px = _CAR_M * outlook.camera.lens.focal_y_px * np.maximum(nearness, 1 / farthest_m)
-    on_ground = rises_deg <= outlook.rise_deg + outlook.tilt_accuracy_deg + _DISTANT_ROOFS_DEG
-    is_small = on_ground & (car_px * whole.scale < SURE_PX)
+    is_small = outlook.car_px * whole.scale < SURE_PX
+    pixels, scale = outlook.sight_lines[0], outlook.wanted_scale
     if not is_small.any():
         return ()
-    # Zooming past the photo's own pixels pays only where every vehicle is small, as from a drone.
-    most_zoom = np.clip(SURE_PX / car_px[on_ground].max(), 1, _MOST_ZOOM)
-    scale = min(SURE_PX / car_px[is_small].min(), most_zoom)
     region, frame_px = _around(pixels, is_small), np.array(whole.box[2:])
     largest_px = np.array(
         settings.fixed_size_px or (settings.longest_edge_px, settings.shortest_edge_px)

@@ -1,12 +1,12 @@
 """The detect stage: finds the vehicles in each photo that is new or changed."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import psycopg
 from threadpoolctl import threadpool_limits
 
@@ -18,14 +18,16 @@ from nyc3dgeo.detect.runtime import n_streams
 from nyc3dgeo.detect.windows import Search, plan_search
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.photos import photo_hash, read_pixels
-from nyc3dgeo.pipeline.freshness import IS_DETECTED, IS_PLACED, fingerprint, map_fingerprint
+from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint
 from nyc3dgeo.pipeline.given_boxes import GIVEN, GivenBoxes, given_boxes, needs_detector
-from nyc3dgeo.pipeline.outlooks import read_outlooks
+from nyc3dgeo.pipeline.outlooks import (
+    PHOTOS_AT_ONCE,
+    read_outlooks,
+    reopen_where_the_view_has_changed,
+)
 from nyc3dgeo.pipeline.stored import in_chunks
 from nyc3dgeo.place.calibration import PLAUSIBLE, visual_scores
 from nyc3dgeo.progress import track
-
-_PHOTOS_PLANNED_AT_ONCE = 1000
 
 
 @dataclass
@@ -53,7 +55,7 @@ def detect_photos(conn: psycopg.Connection, models: Models | None = None) -> Det
     fingerprints = {GIVEN: fingerprint(GIVEN, heads), models.detector_name: ""}
     if needs_detector(conn):
         fingerprints[models.detector_name] = fingerprint(models.detector_fingerprint(), heads)
-    _reopen_where_the_street_has_moved(conn)
+    reopen_where_the_view_has_changed(conn)
     pending = conn.execute(
         """SELECT p.id FROM photo p JOIN camera c ON c.id = p.camera_id
            WHERE active AND detect_fingerprint IS DISTINCT FROM
@@ -66,8 +68,8 @@ def detect_photos(conn: psycopg.Connection, models: Models | None = None) -> Det
         return report
     jobs = _jobs(conn, models, [photo_id for (photo_id,) in pending])
     # BLAS's own threads would only take the cores from the networks.
-    with threadpool_limits(1, "blas"):
-        for job, seen in track(_looking(conn, models, jobs), "Detecting vehicles", len(pending)):
+    with threadpool_limits(1, "blas"), closing(_looking(conn, models, jobs)) as looks:
+        for job, seen in track(looks, "Detecting vehicles", len(pending)):
             try:
                 name = models.detector_name if job.search else GIVEN
                 _store(conn, job, *seen(), name, fingerprints[name])
@@ -80,7 +82,7 @@ def detect_photos(conn: psycopg.Connection, models: Models | None = None) -> Det
 
 
 def _jobs(conn: psycopg.Connection, models: Models, photo_ids: list[int]) -> Iterator[_Job]:
-    for chunk in in_chunks(photo_ids, _PHOTOS_PLANNED_AT_ONCE):
+    for chunk in in_chunks(photo_ids, PHOTOS_AT_ONCE):
         photos, outlooks = read_outlooks(conn, chunk)
         rows = photos.columns
         jobs = [
@@ -99,9 +101,10 @@ def _jobs(conn: psycopg.Connection, models: Models, photo_ids: list[int]) -> Ite
 
 def _looking(
     conn: psycopg.Connection, models: Models, jobs: Iterator[_Job]
-) -> Iterator[tuple[_Job, Callable[[], Seen]]]:
+) -> Generator[tuple[_Job, Callable[[], Seen]]]:
     """Keeps every stream busy while the caller writes."""
-    with ThreadPoolExecutor(n_streams()) as pool:
+    pool = ThreadPoolExecutor(n_streams())
+    try:
         ahead: deque[tuple[_Job, Future[Seen]]] = deque()
         for job in jobs:
             if not ahead:
@@ -112,6 +115,8 @@ def _looking(
                 first, seen = ahead.popleft()
                 yield first, seen.result
         yield from ((job, seen.result) for job, seen in ahead)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _look(models: Models, job: _Job, given: GivenBoxes | None) -> Seen:
@@ -138,27 +143,9 @@ def _store(
         copy_columns(conn, "detection", columns)
         conn.execute(
             """UPDATE photo SET detector = %s, detect_fingerprint = %s || content_hash,
-                                searched_box = %s, place_fingerprint = NULL
+                                searched_box = %s, searched_scale = %s, place_fingerprint = NULL
                WHERE id = %s""",
-            [name, inputs, searched, job.photo_id],
-        )
-
-
-def _reopen_where_the_street_has_moved(conn: psycopg.Connection) -> None:
-    """A small correction to a camera keeps its detections. One that turns sky to street cannot."""
-    changed = conn.execute(
-        f"""SELECT id, searched_box FROM photo
-            WHERE active AND searched_box IS NOT NULL AND {IS_DETECTED} AND NOT {IS_PLACED}
-            ORDER BY id""",
-        [map_fingerprint(conn)],
-    ).fetchall()
-    for chunk in in_chunks(changed, _PHOTOS_PLANNED_AT_ONCE):
-        photo_ids, boxes = zip(*chunk, strict=True)
-        outlooks = read_outlooks(conn, photo_ids)[1]
-        is_covered = np.array([o.is_within(box) for o, box in zip(outlooks, boxes, strict=True)])
-        conn.execute(
-            "UPDATE photo SET detect_fingerprint = 'moved' || content_hash WHERE id = ANY(%s)",
-            [np.array(photo_ids)[~is_covered].tolist()],
+            [name, inputs, searched, job.search and job.search.sufficient_scale, job.photo_id],
         )
 
 

@@ -12,6 +12,9 @@ from nyc3dgeo.wording import counted
 
 # Conditions and values on the photo table.
 IS_DETECTED = "coalesce(right(detect_fingerprint, length(content_hash)) = content_hash, false)"
+# The fingerprint of detections that stand until the photo is searched again.
+REOPENED = "'reopened' || content_hash"
+_WAITS_FOR_DETECTION = f"(NOT {IS_DETECTED} OR detect_fingerprint = {REOPENED})"
 PLACE_INPUTS = "md5(concat(%s::text, camera_id, detect_fingerprint, extract(epoch FROM taken_at)))"
 IS_PLACED = f"(right(place_fingerprint, 32) IS NOT DISTINCT FROM {PLACE_INPUTS})"
 
@@ -32,8 +35,8 @@ def map_fingerprint(conn: psycopg.Connection) -> str:
 def count_stale(conn: psycopg.Connection) -> tuple[int, int]:
     """How many photos wait for detection, and how many others for placement."""
     ((undetected, unplaced),) = conn.execute(
-        f"""SELECT count(*) FILTER (WHERE NOT {IS_DETECTED}),
-                   count(*) FILTER (WHERE {IS_DETECTED} AND NOT {IS_PLACED})
+        f"""SELECT count(*) FILTER (WHERE {_WAITS_FOR_DETECTION}),
+                   count(*) FILTER (WHERE NOT {_WAITS_FOR_DETECTION} AND NOT {IS_PLACED})
             FROM photo WHERE active""",
         [map_fingerprint(conn)],
     )

@@ -8,8 +8,11 @@ import psycopg
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.detect.windows import Outlook
 from nyc3dgeo.geometry.vehicle import turn
+from nyc3dgeo.pipeline.freshness import IS_DETECTED, IS_PLACED, REOPENED, map_fingerprint
 from nyc3dgeo.pipeline.geography import Geography
-from nyc3dgeo.pipeline.stored import StoredPhotos, read_photos
+from nyc3dgeo.pipeline.stored import StoredPhotos, in_chunks, read_photos
+
+PHOTOS_AT_ONCE = 1000
 
 _RANGES_M = np.array([25.0, 50.0, 100.0])
 _BEARINGS = np.radians([-45, -20, 0, 20, 45])
@@ -35,3 +38,23 @@ def read_outlooks(
         photos.columns["tilt_accuracy_deg"],
     )
     return photos, [Outlook(*row) for row in zip(*columns, strict=True)]
+
+
+def reopen_where_the_view_has_changed(conn: psycopg.Connection) -> None:
+    """A small correction keeps a photo's detections, but not one that calls for another search."""
+    changed = conn.execute(
+        f"""SELECT id, searched_box, searched_scale FROM photo
+            WHERE active AND searched_box IS NOT NULL AND {IS_DETECTED} AND NOT {IS_PLACED}
+            ORDER BY id""",
+        [map_fingerprint(conn)],
+    ).fetchall()
+    for chunk in in_chunks(changed, PHOTOS_AT_ONCE):
+        outlooks = read_outlooks(conn, [photo_id for photo_id, *_ in chunk])[1]
+        reopened = [
+            photo_id
+            for (photo_id, box, scale), outlook in zip(chunk, outlooks, strict=True)
+            if not outlook.is_served_by(box, scale)
+        ]
+        conn.execute(
+            f"UPDATE photo SET detect_fingerprint = {REOPENED} WHERE id = ANY(%s)", [reopened]
+        )

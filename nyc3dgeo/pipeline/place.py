@@ -12,6 +12,7 @@ from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.pipeline.freshness import IS_DETECTED, PLACE_INPUTS, map_fingerprint
 from nyc3dgeo.pipeline.geography import Geography
 from nyc3dgeo.pipeline.methods import METHODS, Sightings
+from nyc3dgeo.pipeline.outlooks import reopen_where_the_view_has_changed
 from nyc3dgeo.pipeline.stored import StoredBatch, in_chunks, read_batch
 from nyc3dgeo.place.confidence import CONFIDENT
 from nyc3dgeo.place.occlusion import occlusion
@@ -21,6 +22,7 @@ from nyc3dgeo.shapes.catalogue import all_shapes
 
 def place_photos(conn: psycopg.Connection, method: str = "fit", *, again: bool = False) -> int:
     """How many photos were placed. `again` takes in those that are up to date."""
+    reopen_where_the_view_has_changed(conn)
     geography = Geography(conn, map_crs(conn))
     inputs = [method, map_fingerprint(conn)]
     pending = conn.execute(

@@ -15,6 +15,7 @@ from nyc3dgeo.geometry.masks import under_masks
 from nyc3dgeo.place.batch import Batch
 from nyc3dgeo.place.calibration import visual_scores
 
+_FINEST_ACCURACY_M = 0.001  # the fit divides by it
 _PHOTOS_PER_BATCH = 64
 _LENS = ("width_px", "height_px", "focal_x_px", "focal_y_px", "cx_px", "cy_px", "is_fisheye")
 
@@ -108,7 +109,7 @@ def read_batch(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredBatc
         ground_at_camera_m=photos.ground_at_camera_m[photo],
         position_accuracy_m=photos.columns["position_accuracy_m"][photo],
         angle_accuracy_deg=photos.columns["angle_accuracy_deg"][photo],
-        height_accuracy_m=photos.columns["height_accuracy_m"][photo],
+        height_accuracy_m=photos.columns["height_accuracy_m"][photo].clip(_FINEST_ACCURACY_M),
         tilt_accuracy_deg=photos.columns["tilt_accuracy_deg"][photo],
         masked_edges=masked_edges[~hidden],
     )

@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 import shapely
 
+from nyc3dgeo.detect.models import Models
 from nyc3dgeo.detect.settings import DetectorSettings
 from nyc3dgeo.detect.windows import Outlook, plan_search
+from nyc3dgeo.errors import ModelError
 from nyc3dgeo.geometry.boxes import area, iou
 from nyc3dgeo.geometry.camera import Camera, Lens, rotation_from_angles
 from nyc3dgeo.pipeline.detect import detect_photos
+from nyc3dgeo.pipeline.freshness import count_stale
 from nyc3dgeo.pipeline.place import place_photos
 from nyc3dgeo.shapes.catalogue import shape_named
 from nyc3dgeo.shapes.raster import PosedShape, render_vehicles
@@ -112,3 +115,44 @@ def test_only_a_correction_that_turns_sky_to_street_runs_the_detector_again(conn
         return detect_photos(conn).n_photos
 
     assert [searched_after_pitching(pitch_deg) for pitch_deg in (-2, -25, -25)] == [0, 1, 0]
+
+
+def test_placing_in_between_does_not_cancel_the_new_search(conn, tmp_path):
+    load_photos(conn, tmp_path)
+    cameras = tmp_path / "cameras.csv"
+    detect_photos(conn)
+    cameras.write_text(cameras.read_text().replace(",0,0,0,400", ",0,-25,0,400"))
+    load(conn, "photos", tmp_path / "photos", cameras=cameras)
+
+    place_photos(conn)
+
+    assert count_stale(conn) == (1, 0)
+    assert detect_photos(conn).n_photos == 1
+
+
+def test_a_drone_found_to_be_higher_calls_for_another_search():
+    low, high, higher = (outlook(PHONE, height_m, -90) for height_m in (2, 100, 110))
+
+    def serves(planned, actual):
+        search = plan_search(DETR, planned)
+        return actual.is_served_by(search.street.box, search.sufficient_scale)
+
+    assert not serves(low, high)
+    assert serves(high, higher)
+    assert serves(high, low)
+
+
+def test_a_model_that_fails_to_load_is_tried_once(monkeypatch):
+    attempts = []
+
+    def fail(*_):
+        attempts.append(1)
+        raise ModelError("no network")
+
+    monkeypatch.setattr("nyc3dgeo.detect.models.load_heads", fail)
+    models = Models()
+
+    for _ in range(3):
+        with pytest.raises(ModelError, match="no network"):
+            models.heads()
+    assert len(attempts) == 1

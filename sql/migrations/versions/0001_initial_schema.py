@@ -213,6 +213,9 @@ def upgrade() -> None:
             comment="Where the camera put the street at the time",
         ),
         sa.Column(
+            "searched_scale", sa.Double(), comment="How closely the camera called for looking"
+        ),
+        sa.Column(
             "fitted_rotation",
             sa.ARRAY(sa.Double()),
             comment="cam_from_world, corrected by its vehicles",
