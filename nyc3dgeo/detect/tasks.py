@@ -5,7 +5,7 @@ import numpy as np
 from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG
 from nyc3dgeo.shapes.designs import DESIGNS
 
-FEATURE_SIZE = 768
+FEATURE_SIZE = 4 * 384
 
 # In the order of a box's coordinates.
 EDGES = ("left", "top", "right", "bottom")

@@ -1,6 +1,7 @@
 """Train the heads on folders of labelled crops."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -15,6 +16,7 @@ from nyc3dgeo.detect.encoder import ENCODER, Encoder
 from nyc3dgeo.detect.examples import Sampler, hold_out, plain_views
 from nyc3dgeo.detect.heads import SHIPPED_HEADS
 from nyc3dgeo.detect.perceptron import Perceptron, read_adapter, read_heads, write_heads
+from nyc3dgeo.detect.runtime import n_streams
 from nyc3dgeo.detect.tasks import BIN_COUNTS, EDGES
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, TYPES, angle_between_deg
@@ -24,7 +26,7 @@ from nyc3dgeo.shapes.designs import DESIGNS
 lazy from nyc3dgeo.detect import adapting, checkpoint
 
 _FEWEST_CROPS = 20
-_VIEWS_PER_CROP, _MOST_VIEWS = 8, 64_000
+_VIEWS_PER_CROP, _MOST_VIEWS = 8, 40_000
 _VIEWS_AT_ONCE = 256
 _RENDERS_PER_CROP = 0.25
 
@@ -114,12 +116,15 @@ def _encoded(
 ) -> tuple[NDArray, dict[str, NDArray]]:
     n_crops = sum(map(len, sets))
     sampler = Sampler(sets, round(renders_per_crop * n_crops), seed=1000)
-    features, targets = [], []
     starts = range(0, min(_VIEWS_PER_CROP * n_crops, _MOST_VIEWS), _VIEWS_AT_ONCE)
-    for _ in track(starts, "Encoding views"):
-        views = sampler.draw(_VIEWS_AT_ONCE)
-        features.append(encoder.encode(views.pixels))
-        targets.append(views.targets)
+    drawn = (sampler.draw(_VIEWS_AT_ONCE) for _ in track(starts, "Encoding views"))
+    with ThreadPoolExecutor(n_streams()) as pool:
+        encoded = pool.map(
+            lambda views: (encoder.encode(views.pixels), views.targets),
+            drawn,
+            buffersize=n_streams(),
+        )
+        features, targets = zip(*encoded, strict=True)
     by_task = {task: np.concatenate([each[task] for each in targets]) for task in BIN_COUNTS}
     return np.concatenate(features), by_task
 

@@ -39,7 +39,8 @@ def read_weights(folder: Path, n_layers: int) -> Tensors:
 
 
 def features(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
-    """The class token, then the mean patch token, of (N, CROP_PX, CROP_PX, 3) uint8 crops.
+    """Of (N, CROP_PX, CROP_PX, 3) uint8 crops: the class token, the mean patch token, and how
+    the patch tokens change across the crop and down it.
 
     In training, a matrix comes with the two factors of its change, which are cheaper kept apart.
     """
@@ -75,7 +76,10 @@ def features(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
         inner = linear(functional.gelu(inner), f"{layer}.mlp.fc2")
         tokens = tokens + inner * weights[f"{layer}.layer_scale2.lambda1"]
     tokens = normalised(tokens, "layernorm")
-    return torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1)
+    cells = tokens[:, 1:].unflatten(1, (_GRID, _GRID))
+    ramp = torch.linspace(-2, 2, _GRID, device=pixels.device)[:, None]
+    slopes = [(cells.mean(dim=axis) * ramp).mean(dim=1) for axis in (1, 2)]
+    return torch.cat([tokens[:, 0], cells.mean(dim=(1, 2)), *slopes], dim=1)
 
 
 class AdaptedEncoder(torch.nn.Module):
