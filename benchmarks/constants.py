@@ -24,6 +24,7 @@ CONSTANTS = (
     "ground.UNKNOWN_GRADE",
     "edges.BOX_SIGMA",
     "edges.HIDDEN_SIGMA",
+    "edges.REACH_TRUST",
     "candidates.SCALE_SIGMA",
     "candidates.FLEET_LEANING",
     "feedback.SHARED_SIZE_SIGMA",

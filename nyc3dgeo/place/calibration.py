@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 # The slope and offset on the score's logit. `benchmarks/calibration.py` fits them.
-PLATT = {"facebook/detr-resnet-50": (0.74, -1.48)}
+PLATT = {"facebook/detr-resnet-50": (0.84, -1.72)}
 # Boxes below this are most of all boxes and seldom vehicles, so they get little work.
 PLAUSIBLE = 0.3
 

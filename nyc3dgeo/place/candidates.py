@@ -13,15 +13,15 @@ from nyc3dgeo.place.solver import N_PARAMETERS, SIZE, YAW, Candidates
 from nyc3dgeo.shapes.catalogue import all_shapes
 
 # How a real vehicle differs from the nearest shape: all over, and in length, width and height.
-SCALE_SIGMA = 0.03
-PROPORTION_SIGMA = np.array([0.04, 0.03, 0.035])
-_VARIETY = {"van": 1.8, "truck": 4.0, "bus": 2.5}
+SCALE_SIGMA = 0.06
+PROPORTION_SIGMA = np.array([0.05, 0.03, 0.05])
+_VARIETY = {"van": 1.2, "truck": 3.0, "bus": 1.8}
 
 # The heads are wrong at times, so no shape and no viewpoint is ruled out.
 SHAPE_DOUBT = 0.05
 AZIMUTH_SIGMA = np.radians(3.0)
-# A shape's odds grow with this power of its length in North America, and fall with it elsewhere.
-FLEET_LEANING = 3.0
+# A shape's odds grow with this power of its length in North America.
+FLEET_LEANING = 4.0
 _LONGEST_CAR_M = 5.0
 
 _N_SHAPES = 7
@@ -102,7 +102,7 @@ def wrapped(angle: NDArray) -> NDArray:
 
 def _shape_priors(batch: Batch) -> NDArray:
     length_m = np.array([shape.size_m[0] for shape in all_shapes()]).clip(max=_LONGEST_CAR_M)
-    leaning = np.where(batch.in_north_america, FLEET_LEANING, -FLEET_LEANING)[:, None]
+    leaning = np.where(batch.in_north_america, FLEET_LEANING, 0)[:, None]
     odds = (batch.shape_probabilities + SHAPE_DOUBT / len(length_m)) * length_m**leaning
     return odds / odds.sum(axis=1, keepdims=True)
 

@@ -15,7 +15,7 @@ from nyc3dgeo.place.batch import Batch
 from nyc3dgeo.place.ground import Ground
 
 # All the vehicles of a photo can seem this much too large or too small.
-SHARED_SIZE_SIGMA = 0.03
+SHARED_SIZE_SIGMA = 0.02
 
 _HEIGHT, _TILT, _GRADE, _SIZE = 0, slice(1, 3), slice(3, 5), 5
 _N_ERRORS = 6

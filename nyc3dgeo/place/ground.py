@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from nyc3dgeo.place.batch import Batch
 from nyc3dgeo.rows import Rows
 
-RASTER_SIGMA_M = 0.1
+RASTER_SIGMA_M = 0.05
 # Where no raster says otherwise, a street climbs or falls by about this much, and bends by this.
 UNKNOWN_GRADE = 0.03
 UNKNOWN_BEND = 0.01
