@@ -120,16 +120,14 @@ def table_row(name: str, truth: Truth, rankings: dict[str, Predictions]) -> dict
     }
 
 
-def found_in_small_frames(conn: psycopg.Connection) -> str:
+def found_in_small_frames(conn: psycopg.Connection) -> tuple[int, float, float]:
+    """How many labels there are, and the shares with a confident sighting and with any."""
     photo_ids = labelled_photos(conn)
     truth, found = read_truth(conn, photo_ids), read_predictions(conn, photo_ids)
     truth = truth.take(~truth.is_ignore & (truth.box[:, 3] - truth.box[:, 1] >= SMALLEST_PX))
     meets = (iou(truth.box, found.box) >= MIN_IOU) & (truth.photo_id[:, None] == found.photo_id)
     confident = (meets & (found.score >= CONFIDENT)).any(axis=1).mean()
-    return (
-        f"nyc-dot: of {len(truth)} labelled vehicles from {SMALLEST_PX} px tall, {confident:.1%} "
-        f"have a confident sighting and {meets.any(axis=1).mean():.1%} have any."
-    )
+    return len(truth), confident, meets.any(axis=1).mean()
 
 
 def main(data: Path) -> None:
@@ -140,11 +138,15 @@ def main(data: Path) -> None:
             write_foreign_street(data / "meshes", scenes[-1], height_m)
     measured = {name: measure(conn) for name, conn in each_scene(scenes)}
     measured = {"Karlsruhe, pooled": pooled([measured[name] for name in KARLSRUHE]), **measured}
-    small = [found_in_small_frames(conn) for _, conn in each_scene([small_frames_scene(data)])]
     rows = [table_row(name, *each) for name, each in measured.items()]
     print("Position errors are mean / median, in metres.")
     print_rows(list(rows[0]), rows, Format.table)
-    print("", *small, sep="\n")
+    for _, conn in each_scene([small_frames_scene(data)]):
+        count, confident, at_all = found_in_small_frames(conn)
+        print(
+            f"\nnyc-dot: of {count} labelled vehicles from {SMALLEST_PX} px tall, "
+            f"{confident:.1%} have a confident sighting and {at_all:.1%} have any."
+        )
 
 
 if __name__ == "__main__":

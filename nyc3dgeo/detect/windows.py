@@ -19,7 +19,7 @@ _DISTANT_ROOFS_DEG = 1.5
 
 _GRID = 32
 # Inputs come in few sizes, because each is compiled.
-_STEP_PX, _LEAST_SIDE_PX = 96, 288
+_STEP_PX, _LEAST_SIDE_PX = 64, 320
 _LEAST_TILING_GAIN = 1.6
 _MOST_ZOOM = 3.0
 _MOST_TILES = 24

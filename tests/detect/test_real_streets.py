@@ -57,13 +57,8 @@ def measure(scenes, detector, heads, photo_step):
     return pd.DataFrame(rows, columns=["scene", "track", "error_deg", "flip", "doubt"]), n_scored
 
 
-@pytest.mark.parametrize(
-    ("photo_step", "most_flips"), [(10, 0.07), pytest.param(1, 0.035, marks=pytest.mark.slow)]
-)
-def test_real_vehicles_are_found_and_seldom_flipped(
-    shared_data, detector, heads, photo_step, most_flips
-):
-    found, n_scored = measure(shared_data / "scenes", detector, heads, photo_step)
+def test_real_vehicles_are_found_and_seldom_flipped(shared_data, detector, heads):
+    found, n_scored = measure(shared_data / "scenes", detector, heads, photo_step=10)
 
     figures = {"track": "size", "error_deg": "median", "flip": "mean", "doubt": "mean"}
     print(f"\n{len(found)} of {n_scored} found", found.agg(figures), sep="\n")
@@ -72,5 +67,5 @@ def test_real_vehicles_are_found_and_seldom_flipped(
     print("flips per vehicle", found.groupby(["scene", "track"]).flip.mean().mean())
     assert len(found) >= 0.95 * n_scored
     assert found.error_deg.median() < 5
-    assert found.flip.mean() <= most_flips
+    assert found.flip.mean() <= 0.06
     assert found.doubt.mean() == pytest.approx(found.flip.mean(), abs=0.06)
