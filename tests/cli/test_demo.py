@@ -51,14 +51,15 @@ def test_the_demo_is_accurate(cli, out):
     assert figures["labels"] > 100
     assert figures["ap"] > 0.9
     assert figures["position_mean_m"] < 1.0
-    assert figures["flips"] < 0.06
+    assert figures["flips"] < 0.03
 
 
 @pytest.mark.parametrize("track", ["wrong-way", "double-parked", "on-sidewalk"])
 def test_each_offender_keeps_its_place_heading_and_score(out, track):
     found, true = sighting_of(out, track)
 
-    assert np.hypot((found.lon - true.lon) * 84_400, (found.lat - true.lat) * 111_000) < 1.2
+    miss_m = np.hypot((found.lon - true.lon) * 84_400, (found.lat - true.lat) * 111_000)
+    assert miss_m < 0.05 * true.range_m
     assert angle_between_deg(found.heading_deg, true.heading_deg) < 15
     assert found.score > 0.5
 

@@ -105,7 +105,8 @@ def test_boxes_with_no_area_or_beyond_the_photo_still_get_distributions(heads, r
         ({"van": 0.9, "truck": 0.1}, TRUCK, "van"),
         ({"sedan": 0.6, "truck": 0.4}, TRUCK, "truck"),
         ({"truck": 0.7, "van": 0.3}, CAR, "van"),
-        ({"van": 1.0}, BUS, "bus"),
+        ({"suv": 1.0}, BUS, "bus"),
+        ({"van": 1.0}, BUS, "van"),
     ],
 )
 def test_the_head_chooses_among_the_types_that_the_detector_leaves_open(

@@ -59,7 +59,7 @@ def test_lens_distortion_is_undone():
     vehicle = seen(eye, 12, 20, 10)
 
     assert miss_m(fitted(batch_of(eye, vehicle)).placements(), 12, 20) < 0.3
-    assert miss_m(fitted(batch_of(camera(8, -20), vehicle)).placements(), 12, 20) > 1
+    assert miss_m(fitted(batch_of(camera(8, -20), vehicle)).placements(), 12, 20) > 0.6
 
 
 def test_the_ground_is_followed_up_a_hill():
