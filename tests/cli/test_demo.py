@@ -140,6 +140,17 @@ def test_a_corrected_camera_moves_the_vehicles_without_detecting_again(cli, db, 
         assert one(conn, "SELECT bool_and(method = 'paper' AND score = paper_score) FROM sighting")
 
 
+def test_a_camera_said_to_be_exact_still_places_its_vehicles(cli, db, small_scene):
+    cameras = pd.read_csv(small_scene / "cameras.csv")
+    cameras.assign(height_accuracy_m=0).to_csv(small_scene / "cameras.csv", index=False)
+
+    cli("run", small_scene, "--out", small_scene / "out", "--db", db)
+
+    found = pd.read_csv(small_scene / "out/sightings.csv")
+    assert len(found) > 5
+    assert found.elevation_m.notna().all()
+
+
 def test_bad_photos_are_listed_last_and_names_stay_text(cli, db, small_scene):
     name = "=1+1 <img src=x>.jpg"
     photo = (small_scene / "photos" / PHOTO).rename(small_scene / "photos" / name)
