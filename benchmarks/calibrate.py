@@ -1,6 +1,6 @@
 """How well `calibrate` recovers the demo's pole cameras from clicks that are a little off.
 
-python benchmarks/calibrate.py [DRAWS]
+Usage: python -m benchmarks.calibrate [DRAWS]
 """
 
 import sys
