@@ -11,7 +11,7 @@ from nyc3dgeo.geometry.vehicle import turn
 from nyc3dgeo.shapes.catalogue import shape_named
 from nyc3dgeo.shapes.raster import PosedShape
 
-WRONG_WAY, DOUBLE_PARKED, ON_SIDEWALK = OFFENDERS = ("wrong-way", "double-parked", "on-sidewalk")
+WRONG_WAY, DOUBLE_PARKED, ON_SIDEWALK = "wrong-way", "double-parked", "on-sidewalk"
 CAB_YELLOW = (250, 186, 12)
 SIGNAL_CYCLE_S = 90.0
 
