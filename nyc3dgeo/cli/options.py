@@ -12,6 +12,11 @@ class Method(StrEnum):
     paper = "paper"
 
 
+class Matching(StrEnum):
+    full = "full"
+    paper = "paper"
+
+
 class Format(StrEnum):
     table = "table"
     csv = "csv"
@@ -55,3 +60,7 @@ MinScore = Annotated[
     float, typer.Option(min=0, max=1, help="Leave out sightings that score less; 0 keeps all.")
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+MatcherOption = Annotated[
+    Matching,
+    typer.Option(help="full: every cue, as a probability. paper: Guo et al., with no training."),
+]
