@@ -76,6 +76,8 @@ Table(
     Column("timezone", Text),
     Column("driving_side", Text, CheckConstraint("driving_side IN ('left', 'right')")),
     Column("sql_fingerprint", Text),
+    Column("matcher", Text, comment="What made the vehicles"),
+    Column("match_fingerprint", Text, comment="Of the inputs of the vehicles"),
 )
 
 # A file or folder that was loaded.
@@ -231,6 +233,9 @@ _table(
     _required("shape_probabilities", ARRAY(REAL)),
     _required("reaches", ARRAY(REAL), comment="Of the whole vehicle past each edge, in box sizes"),
     _required("reach_sigmas", ARRAY(REAL)),
+    Column("embedding", LargeBinary, comment="A direction, in signed bytes"),
+    Column("paint", ARRAY(REAL), comment="CIELAB"),
+    Column("last_vehicle_id", BigInteger, comment="Lets a vehicle's id outlast its sightings"),
 )
 
 # A box from another detector's file.
@@ -243,14 +248,20 @@ _table(
     Column("azimuth_deg", Double),
 )
 
-# One physical vehicle.
+# One physical vehicle. Triggers delete it when any of its sightings or photos goes.
 _table(
     "vehicle",
     _required("type", Text),
+    Column("colour", Text),
+    Column("paint", Text, comment="#rrggbb"),
     _required("state", Text),
     _geometry("geom", "POINT"),
-    *_numbers("heading_deg", "error_m"),
-    Column("first_seen", _INSTANT),
+    _geometry("footprint", "POLYGON", index=False),
+    _geometry("path", "LINESTRING", nullable=True),
+    *_numbers("heading_deg", "heading_error_deg", "error_m", *_SIZE, "score"),
+    *_numbers("elevation_m", "speed_m_per_s", nullable=True),
+    _required("n_sightings", Integer),
+    Column("first_seen", _INSTANT, index=True),
     Column("last_seen", _INSTANT),
 )
 
@@ -273,6 +284,28 @@ _table(
     Column("visible_fraction", Double),
     *_numbers("visual_score", "elevation_score", "coverage_score", nullable=True),
     *_numbers("orientation_score", "paper_score", nullable=True),
+    Column("covariance", ARRAY(REAL), comment="Of x and y by rows, if the camera were exact"),
+)
+
+# Where a sighting's vehicle was at that time, given all its sightings.
+_table(
+    "track_point",
+    _link("vehicle", "CASCADE"),
+    _link("sighting", "CASCADE"),
+    Column("seen_at", _INSTANT, index=True),
+    _geometry("geom", "POINT"),
+    *_numbers("heading_deg", "heading_error_deg", "error_m"),
+    *_numbers("speed_m_per_s", "speed_error_m_per_s", nullable=True),
+)
+
+# Why two sightings are one vehicle. A vehicle's links join all its sightings, with no loop.
+_table(
+    "link",
+    _link("vehicle", "CASCADE"),
+    _link("sighting", "CASCADE"),
+    _link("sighting", "CASCADE", prefix="other_"),
+    _required("probability", Double),
+    _required("decided_by", Text),
 )
 
 # People's work. Nothing here refers to a row that a rerun replaces, and no delete cascades to it.

@@ -1,4 +1,4 @@
-"""The viewpoint, shape and whole extent of detected vehicles."""
+"""The viewpoint, shape, whole extent and likeness of detected vehicles."""
 
 import hashlib
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from nyc3dgeo.detect import CPU, cache
 from nyc3dgeo.detect.encoder import ENCODER, Encoder
+from nyc3dgeo.detect.likeness import EMBEDDING_SIZE, embeddings, paints
 from nyc3dgeo.detect.perceptron import read_heads, softmax
 from nyc3dgeo.detect.pixels import check_image, cut
 from nyc3dgeo.detect.settings import CLASSES
@@ -49,6 +50,8 @@ class Appearance:
     # (N, 4) how far the vehicle reaches past each edge, hidden parts included, in box sizes
     reaches: NDArray
     reach_sigmas: NDArray
+    embedding: NDArray  # (N, EMBEDDING_SIZE) int8; zeros for a box that nobody looked at
+    paint: NDArray  # (N, 3) CIELAB; NaN for such a box
 
 
 class Heads:
@@ -73,14 +76,21 @@ class Heads:
             raise ValueError("A box is four finite numbers: x1, y1, x2, y2.")
         by_class = np.asarray(class_probabilities, dtype=float).reshape(len(boxes), len(CLASSES))
         wanted = np.flatnonzero(np.broadcast_to(is_wanted, len(boxes)))
-        features = self._encoder.encode(np.array([cut(image, box) for box in boxes[wanted]]))
+        crops = np.array([cut(image, box) for box in boxes[wanted]])
+        features = self._encoder.encode(crops)
         answers = {task: np.tile(odds, (len(boxes), 1)) for task, odds in _UNSEEN.items()}
         for task, head in self._heads.items():
             answers[task][wanted] = head.probabilities(features)
+        embedding = np.zeros((len(boxes), EMBEDDING_SIZE), np.int8)
+        embedding[wanted] = embeddings(self._heads["shape"].standardised(features))
+        paint = np.full((len(boxes), 3), np.nan)
+        paint[wanted] = paints(crops, boxes[wanted])
         return Appearance(
             answers["azimuth"],
             combine_shapes(answers["shape"], by_class),
             *median_and_sigma(np.stack([answers[edge] for edge in EDGES], axis=1)),
+            embedding,
+            paint,
         )
 
 

@@ -27,8 +27,11 @@ class Perceptron:
     output_weights: NDArray
     output_bias: NDArray
 
+    def standardised(self, features: NDArray) -> NDArray:
+        return (features - self.mean) / self.scale
+
     def logits(self, features: NDArray) -> NDArray:
-        hidden = (features - self.mean) / self.scale @ self.hidden_weights + self.hidden_bias
+        hidden = self.standardised(features) @ self.hidden_weights + self.hidden_bias
         return np.maximum(hidden, 0) @ self.output_weights + self.output_bias
 
     def probabilities(self, features: NDArray) -> NDArray:

@@ -135,6 +135,7 @@ def _store(
 ) -> None:
     columns = dict(zip(("x1", "y1", "x2", "y2"), found.boxes.T, strict=True))
     columns |= {"photo_id": job.photo_id, "score": found.scores, **vars(seen)}
+    columns["embedding"] = [row.tobytes() if row.any() else None for row in seen.embedding]
     searched = list(map(float, job.search.street.box)) if job.search else None
     with conn.transaction():
         # A photo that a crash loses is simply searched again.

@@ -76,6 +76,7 @@ def _columns(stored: StoredBatch, found: Sightings, crs: MapCRS) -> dict[str, ob
         "elevation_m": np.where(stored.photos.has_datum[photo], z_m, np.nan),
         "below_camera_m": batch.eyes[placed.detection, 2] - z_m,
         "error_m": placed.error_m,
+        "covariance": placed.covariance.reshape(-1, 4),
         "visible_fraction": occlusion(batch, placed, found.score >= CONFIDENT).visible_fraction,
         "score": found.score,
         "visual_score": batch.visual_scores[placed.detection],

@@ -106,6 +106,7 @@ class Placements(Rows):
     seen_yaw: NDArray  # from the image alone
     size_m: NDArray  # (N, 3)
     error_m: NDArray
+    covariance: NDArray  # (N, 2, 2) of x and y, if the camera were exact
 
     @property
     def corners(self) -> NDArray:

@@ -41,9 +41,10 @@ class Fit:
         batch, everyone = self.batch, np.arange(len(self.batch))
         shape, mean, covariance = self.summary
         offset, yaw = mean[:, :YAW], mean[:, YAW]
-        error_m = error_radius_m(batch, everyone, offset, covariance[:, :2, :2])
+        in_plan = covariance[:, :2, :2]
+        error_m = error_radius_m(batch, everyone, offset, in_plan)
         size_m = np.exp(mean[:, SIZE:])
-        return Placements(everyone, shape, batch.eyes + offset, yaw, yaw, size_m, error_m)
+        return Placements(everyone, shape, batch.eyes + offset, yaw, yaw, size_m, error_m, in_plan)
 
     @cached_property
     def summary(self) -> tuple[NDArray, NDArray, NDArray]:

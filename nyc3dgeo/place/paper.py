@@ -30,10 +30,10 @@ def hypotheses(batch: Batch) -> Placements:
     offset = (np.column_stack([by_width, height_m]) + by_height) / 2
 
     along_ray = offset[:, :2] * _RANGE_SIGMA
-    error_m = error_radius_m(
-        batch, detection, offset, np.einsum("ni,nj->nij", along_ray, along_ray)
-    )
-    return Placements(detection, shape, batch.eyes[detection] + offset, yaw, yaw, size_m, error_m)
+    covariance = np.einsum("ni,nj->nij", along_ray, along_ray)
+    error_m = error_radius_m(batch, detection, offset, covariance)
+    position = batch.eyes[detection] + offset
+    return Placements(detection, shape, position, yaw, yaw, size_m, error_m, covariance)
 
 
 def binned_azimuths_deg(batch: Batch) -> NDArray:

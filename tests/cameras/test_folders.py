@@ -87,7 +87,7 @@ def test_a_mask_drops_the_boxes_in_it_and_marks_those_that_it_cuts(conn, tmp_pat
     load_folder(f"*,{AT_P},0,-9,0,400", mask=write_mask(tmp_path / "bonnet.png"))
     photo_id = one(conn, "SELECT min(id) FROM photo")
     boxes = {"x1": 50, "y1": [235, 160], "x2": 200, "y2": [300, 240], "score": 0.9}
-    seen = {field.name: [[1.0]] * 2 for field in fields(Appearance)}
+    seen = {field.name: [[1.0]] * 2 for field in fields(Appearance)} | {"embedding": None}
     copy_columns(conn, "detection", boxes | seen | {"photo_id": photo_id})
     conn.execute("UPDATE photo SET detector = %s", [GIVEN])
 

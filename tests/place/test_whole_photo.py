@@ -69,7 +69,7 @@ def test_rendering_tells_how_much_of_each_vehicle_shows_and_which_side_is_hidden
     batch = batch_of(eye, *(seen(eye, x, y, 0, "bus") for x, y in xy))
     zeros, position = np.zeros(3), np.column_stack([xy + ORIGIN, np.zeros(3)])
     shapes, sizes_m = np.full(3, all_shapes().index(bus)), np.tile(bus.size_m, (3, 1))
-    placed = Placements(np.arange(3), shapes, position, zeros, zeros, sizes_m, zeros)
+    placed = Placements(np.arange(3), shapes, position, zeros, zeros, sizes_m, zeros, zeros)
 
     among_others = occlusion(batch, placed, np.ones(3, dtype=bool))
     among_ghosts = occlusion(batch, placed, np.zeros(3, dtype=bool))

@@ -10,6 +10,33 @@ from geoalchemy2 import Geometry, Raster
 revision = "0001"
 down_revision = None
 
+# A vehicle is a summary of its sightings, so it goes with any one of them.
+_FORGET_VEHICLES = """
+CREATE FUNCTION forget_vehicles() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF TG_TABLE_NAME = 'photo' THEN
+        DELETE FROM vehicle WHERE id IN (SELECT vehicle_id FROM sighting WHERE photo_id = OLD.id);
+    ELSE
+        DELETE FROM vehicle WHERE id IN (SELECT vehicle_id FROM gone);
+    END IF;
+    IF FOUND THEN
+        UPDATE settings SET match_fingerprint = NULL WHERE match_fingerprint IS NOT NULL;
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER forget_vehicles AFTER DELETE ON sighting REFERENCING OLD TABLE AS gone
+FOR EACH STATEMENT EXECUTE FUNCTION forget_vehicles();
+
+CREATE TRIGGER forget_vehicles AFTER UPDATE OF active ON photo
+FOR EACH ROW WHEN (OLD.active AND NOT NEW.active) EXECUTE FUNCTION forget_vehicles();
+"""
+
+
+def _numbers(*names: str, nullable: bool = False) -> list[sa.Column]:
+    return [sa.Column(name, sa.Double(), nullable=nullable) for name in names]
+
 
 def upgrade() -> None:
     op.create_geospatial_table(
@@ -109,6 +136,8 @@ def upgrade() -> None:
         sa.Column("timezone", sa.Text(), nullable=True),
         sa.Column("driving_side", sa.Text(), nullable=True),
         sa.Column("sql_fingerprint", sa.Text(), nullable=True),
+        sa.Column("matcher", sa.Text(), comment="What made the vehicles"),
+        sa.Column("match_fingerprint", sa.Text(), comment="Of the inputs of the vehicles"),
         sa.PrimaryKeyConstraint("only_row"),
     )
     op.create_geospatial_table(
@@ -136,15 +165,23 @@ def upgrade() -> None:
         "vehicle",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("colour", sa.Text()),
+        sa.Column("paint", sa.Text(), comment="#rrggbb"),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("geom", Geometry("POINT", spatial_index=False), nullable=False),
-        sa.Column("heading_deg", sa.Double(), nullable=False),
-        sa.Column("error_m", sa.Double(), nullable=False),
+        sa.Column("footprint", Geometry("POLYGON", spatial_index=False), nullable=False),
+        sa.Column("path", Geometry("LINESTRING", spatial_index=False)),
+        *_numbers("heading_deg", "heading_error_deg", "error_m"),
+        *_numbers("length_m", "width_m", "height_m", "score"),
+        *_numbers("elevation_m", "speed_m_per_s", nullable=True),
+        sa.Column("n_sightings", sa.Integer(), nullable=False),
         sa.Column("first_seen", sa.DateTime(timezone=True), nullable=True),
         sa.Column("last_seen", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_geospatial_index("idx_vehicle_geom", "vehicle", ["geom"], postgresql_using="gist")
+    op.create_geospatial_index("idx_vehicle_path", "vehicle", ["path"], postgresql_using="gist")
+    op.create_index(op.f("vehicle_first_seen_idx"), "vehicle", ["first_seen"])
     op.create_geospatial_table(
         "building",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
@@ -320,6 +357,11 @@ def upgrade() -> None:
             comment="Of the whole vehicle past each edge, in box sizes",
         ),
         sa.Column("reach_sigmas", sa.ARRAY(sa.REAL()), nullable=False),
+        sa.Column("embedding", sa.LargeBinary(), comment="A direction, in signed bytes"),
+        sa.Column("paint", sa.ARRAY(sa.REAL()), comment="CIELAB"),
+        sa.Column(
+            "last_vehicle_id", sa.BigInteger(), comment="Lets a vehicle's id outlast its sightings"
+        ),
         sa.ForeignKeyConstraint(["photo_id"], ["photo.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -388,6 +430,11 @@ def upgrade() -> None:
         sa.Column("coverage_score", sa.Double(), nullable=True),
         sa.Column("orientation_score", sa.Double(), nullable=True),
         sa.Column("paper_score", sa.Double(), nullable=True),
+        sa.Column(
+            "covariance",
+            sa.ARRAY(sa.REAL()),
+            comment="Of x and y by rows, if the camera were exact",
+        ),
         sa.ForeignKeyConstraint(["detection_id"], ["detection.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["photo_id"], ["photo.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="CASCADE"),
@@ -409,7 +456,7 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("source_id", sa.BigInteger(), nullable=False),
         sa.Column("photo_id", sa.BigInteger(), nullable=False),
-        *(sa.Column(name, sa.Double(), nullable=False) for name in ("x1", "y1", "x2", "y2")),
+        *_numbers("x1", "y1", "x2", "y2"),
         sa.Column("score", sa.Double(), nullable=False),
         sa.Column("class", sa.Text(), nullable=False),
         sa.Column("azimuth_deg", sa.Double(), nullable=True),
@@ -419,6 +466,40 @@ def upgrade() -> None:
     )
     op.create_index(op.f("given_box_photo_id_idx"), "given_box", ["photo_id"])
     op.create_index(op.f("given_box_source_id_idx"), "given_box", ["source_id"])
+    op.create_geospatial_table(
+        "track_point",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("vehicle_id", sa.BigInteger(), nullable=False),
+        sa.Column("sighting_id", sa.BigInteger(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True)),
+        sa.Column("geom", Geometry("POINT", spatial_index=False), nullable=False),
+        *_numbers("heading_deg", "heading_error_deg", "error_m"),
+        *_numbers("speed_m_per_s", "speed_error_m_per_s", nullable=True),
+        sa.ForeignKeyConstraint(["sighting_id"], ["sighting.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["vehicle_id"], ["vehicle.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_geospatial_index(
+        "idx_track_point_geom", "track_point", ["geom"], postgresql_using="gist"
+    )
+    for column in ("vehicle_id", "sighting_id", "seen_at"):
+        op.create_index(op.f(f"track_point_{column}_idx"), "track_point", [column])
+    op.create_table(
+        "link",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("vehicle_id", sa.BigInteger(), nullable=False),
+        sa.Column("sighting_id", sa.BigInteger(), nullable=False),
+        sa.Column("other_sighting_id", sa.BigInteger(), nullable=False),
+        sa.Column("probability", sa.Double(), nullable=False),
+        sa.Column("decided_by", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["other_sighting_id"], ["sighting.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["sighting_id"], ["sighting.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["vehicle_id"], ["vehicle.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    for column in ("vehicle_id", "sighting_id", "other_sighting_id"):
+        op.create_index(op.f(f"link_{column}_idx"), "link", [column])
+    op.execute(_FORGET_VEHICLES)
     for table, column in (
         ("elevation_tile", "geom"),
         ("road_surface", "geom"),
