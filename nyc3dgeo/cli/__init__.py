@@ -24,7 +24,7 @@ from nyc3dgeo.errors import Nyc3dgeoError
 app = group("Turn street photos into vehicles on the map. Start with `nyc3dgeo demo`.")
 for command in (
     *(run.demo, run.run, database.init, database.status),
-    *(stages.detect, stages.place, results.evaluate, results.export),
+    *(stages.detect, stages.place, stages.match, results.evaluate, results.export),
     calibrate.calibrate,
 ):
     app.command()(command)

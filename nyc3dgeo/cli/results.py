@@ -15,11 +15,14 @@ lazy from nyc3dgeo.db.connection import open_database
 lazy from nyc3dgeo.output.export import check_suffix, write_layer
 lazy from nyc3dgeo.pipeline import evaluate as stage
 lazy from nyc3dgeo.pipeline.evaluate import photos_of_split
-lazy from nyc3dgeo.pipeline.freshness import warn_if_stale
+lazy from nyc3dgeo.pipeline.freshness import warn_if_stale, warn_if_unmatched
 lazy from nyc3dgeo.pipeline.layers import read_layer, refuse_to_overwrite_input
 lazy from nyc3dgeo.progress import say
 
-_LAYERS = "sightings, footprints, photos, labels, roadbed, sidewalk, median, buildings or streets."
+_LAYERS = (
+    "sightings, footprints, vehicles, tracks, track_points, photos, labels, roadbed, sidewalk, "
+    "median, buildings or streets."
+)
 
 
 class Protocol(StrEnum):
@@ -47,15 +50,16 @@ def evaluate(
     ] = None,
     style: FormatOption = Format.table,
 ) -> None:
-    """Measure the sightings against the labels."""
+    """Measure the sightings and the vehicles against the labels."""
     as_paper = protocol is Protocol.paper
     with open_database(db) as conn:
         among = _photos_to_measure(conn, split, as_paper)
         if ablation:
             results = stage.ablate(conn, among, as_paper)
+            warn_if_stale(conn)
         else:
             results = {"value": stage.evaluate(conn, among, as_paper)}
-        warn_if_stale(conn)
+            warn_if_unmatched(conn)
     if style is Format.table:
         print_figures(results)
     else:
@@ -95,5 +99,7 @@ def export(
         frame = read_layer(conn, layer, min_score)
         if layer in ("sightings", "footprints"):
             warn_if_stale(conn)
+        elif layer in ("vehicles", "tracks", "track_points"):
+            warn_if_unmatched(conn)
     write_layer(file, layer, frame)
     say(f"Wrote {counted(len(frame), 'row')} of {layer} to {file}")

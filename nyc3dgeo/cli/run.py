@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from nyc3dgeo.cli.options import Db, Detector, Device, Heads, Method, MethodOption, MinScore
+from nyc3dgeo.cli.options import (
+    Db,
+    Detector,
+    Device,
+    Heads,
+    MatcherOption,
+    Matching,
+    Method,
+    MethodOption,
+    MinScore,
+)
 from nyc3dgeo.cli.printing import list_skipped, print_figures
 from nyc3dgeo.detect import CPU, DEFAULT_DETECTOR
 from nyc3dgeo.wording import counted
@@ -21,10 +31,15 @@ lazy from nyc3dgeo.progress import say
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
 
 
-def demo(out: Out = Path("out/demo"), db: Db = None, method: MethodOption = Method.fit) -> None:
+def demo(
+    out: Out = Path("out/demo"),
+    db: Db = None,
+    method: MethodOption = Method.fit,
+    matcher: MatcherOption = Matching.full,
+) -> None:
     """Render a synthetic Manhattan crossing, then run the whole job on it."""
     require_writable(out)
-    run(write_scene(out / "demo-scene"), out, db, method=method)
+    run(write_scene(out / "demo-scene"), out, db, method=method, matcher=matcher)
 
 
 def run(
@@ -35,12 +50,13 @@ def run(
     heads: Heads = None,
     device: Device = CPU,
     method: MethodOption = Method.fit,
+    matcher: MatcherOption = Matching.full,
     min_score: MinScore = 0.5,
 ) -> None:
-    """Load a scene, detect and place its vehicles, and write the results.
+    """Load a scene, detect, place and match its vehicles, and write the results.
 
-    The results are sightings.csv, result.gpkg and report.html. Running it again does only the work
-    that a change calls for. Without --db, the database is named after the scene.
+    The results are sightings.csv, vehicles.csv, result.gpkg and report.html. Running it again does
+    only the work that a change calls for. Without --db, the database is named after the scene.
     """
     path = scene_file(scene)
     described = read_scene(path)
@@ -57,10 +73,13 @@ def run(
             out,
             models=Models(detector, heads, device),
             method=method.value,
+            matcher=matcher.value,
             min_score=min_score,
         )
     if outcome.figures:
         print_figures({"value": outcome.figures})
-    found = f"{counted(outcome.n_sightings, 'sighting')} in {counted(outcome.n_photos, 'photo')}"
-    say(f"{found}. Open {out / REPORT}")
+    say(
+        f"{counted(outcome.n_sightings, 'sighting')} of {counted(outcome.n_vehicles, 'vehicle')} "
+        f"in {counted(outcome.n_photos, 'photo')}. Open {out / REPORT}"
+    )
     list_skipped(outcome.skipped)

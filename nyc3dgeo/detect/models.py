@@ -17,7 +17,7 @@ class Models:
     def __init__(
         self, detector: str = DEFAULT_DETECTOR, heads: Path | None = None, device: str = CPU
     ) -> None:
-        self.detector_name = detector
+        self.detector_name, self.device = detector, device
         self.detector = _once(partial(load_detector, detector, device))
         self.heads = _once(partial(load_heads, heads, device))
         self.detector_fingerprint = partial(detector_fingerprint, detector)

@@ -17,6 +17,10 @@ _NAMES = {
     "heading_median_deg": ("Heading error, median", "{:.1f}°"),
     "flips": ("Front and rear flipped", "{:.1%}"),
     "inside_error_m": ("True positions inside error_m", "{:.1%}"),
+    "idf1": ("Identity (IDF1)", "{:.3f}"),
+    "vehicles": ("Vehicles counted", "{:d}"),
+    "tracks": ("Vehicles labelled", "{:d}"),
+    "fused_median_m": ("Stationary vehicles' error, median", "{:.2f} m"),
 }
 
 

@@ -19,6 +19,12 @@ STANDINGS = {
     "against": ("Against the mapped direction", (255, 70, 90)),
     "off_road": ("Off the mapped road", (255, 175, 30)),
 }
+# What it says of a vehicle.
+STATES = {
+    "stationary": ("Stationary", (0, 200, 170)),
+    "moving": ("Moving, with its track", (200, 130, 255)),
+    "unknown": ("Seen too little to tell", (160, 168, 180)),
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,13 @@ class ShownPhoto:
 
 
 @dataclass(frozen=True)
+class ShownVehicles:
+    count: int  # the map may show fewer
+    on_map: list[dict[str, Any]]
+    by_type: dict[str, dict[str, int]]  # how many in each state
+
+
+@dataclass(frozen=True)
 class Report:
     title: str
     facts: dict[str, str]
@@ -38,6 +51,7 @@ class Report:
     paths: dict[str, str]  # by map layer, lowest first
     sightings: list[dict[str, Any]]
     n_sightings: int  # the map may show fewer
+    vehicles: ShownVehicles
     photos: list[ShownPhoto]
     figures: dict[str, str]
     skipped: list[str]
@@ -54,7 +68,7 @@ def write_report(path: Path, report: Report) -> None:
     )
     templates.filters["data_url"] = _data_url
     page = templates.get_template("report.html").render(
-        **vars(report), standings=STANDINGS, version=__version__
+        **vars(report), standings=STANDINGS, states=STATES, version=__version__
     )
     with replacing(path) as draft:
         draft.write_text(page, "utf-8")

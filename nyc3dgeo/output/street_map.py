@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.geometry.vehicle import turn
 
+MOST_ON_THE_MAP = 5000
+
 _MARGIN_M = 15.0
 _ASPECT = 16 / 9
 _ARROW = np.array([(-0.7, 0.6), (0.5, 0.0), (-0.7, -0.6)])
+_POINTED_OUTLINE = np.array([(2, 0), (1.4, 2), (-2, 2), (-2, -2), (1.4, -2), (2, 0)]) / 4
 _VIEW_CONE = np.array([(0.0, 0.0), (2.6, 1.2), (2.6, -1.2), (0.0, 0.0)])
 
 
@@ -49,6 +52,10 @@ class MapFrame:
     def polygons(self, polygons: NDArray) -> str:
         rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(polygons)))
         return self.lines(map(shapely.get_coordinates, rings))
+
+    def vehicle(self, xy: list[float], yaw: float, size_m: list[float]) -> dict[str, object]:
+        corners = turn(_POINTED_OUTLINE * size_m[:2], yaw) + xy
+        return {"outline": self.lines([corners]), "centre": self.local(np.array(xy))}
 
     def arrows(self, xy: NDArray, yaw: NDArray) -> str:
         return self.lines(xy[:, None] + turn(_ARROW, yaw[:, None]))

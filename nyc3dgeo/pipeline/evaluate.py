@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from nyc3dgeo.db.bulk import read_columns
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.errors import InputError
+from nyc3dgeo.evaluate.identity import Identities, identities, identity_figures
 from nyc3dgeo.evaluate.metrics import Figures, figures
 from nyc3dgeo.evaluate.protocol import Predictions, Truth
 from nyc3dgeo.geometry.crs import MapCRS
+from nyc3dgeo.pipeline.freshness import is_matched
 from nyc3dgeo.pipeline.geography import Geography
 from nyc3dgeo.pipeline.stored import StoredBatch, in_chunks, read_batch
 from nyc3dgeo.place.batch import Placements
@@ -41,9 +43,28 @@ def photos_of_split(conn: psycopg.Connection, split: str) -> list[int]:
 def evaluate(
     conn: psycopg.Connection, among: Sequence[int] | None = None, as_paper: bool = False
 ) -> Figures:
-    """The figures of the stored sightings."""
+    """The figures of the stored sightings, and of the vehicles where labels have tracks."""
     photo_ids = _require_labels(conn, among)
-    return figures(read_predictions(conn, photo_ids), read_truth(conn, photo_ids), as_paper)
+    found, truth = read_predictions(conn, photo_ids), read_truth(conn, photo_ids)
+    result = figures(found, truth, as_paper)
+    if not as_paper and is_matched(conn):
+        joined = read_identities(conn, photo_ids, found, truth)
+        result |= identity_figures(joined) if len(joined) else {}
+    return result
+
+
+def read_identities(
+    conn: psycopg.Connection, photo_ids: Sequence[int], found: Predictions, truth: Truth
+) -> Identities:
+    """`found` is what `read_predictions` gives for these photos."""
+    joined = read_columns(
+        conn,
+        """SELECT coalesce(t.vehicle_id, 0) AS vehicle, ST_X(t.geom) AS x, ST_Y(t.geom) AS y
+           FROM all_sightings s LEFT JOIN track_point t ON t.sighting_id = s.id
+           WHERE photo_id = ANY(%s) ORDER BY s.id""",
+        [photo_ids],
+    )
+    return identities(found, joined["vehicle"], np.column_stack([joined["x"], joined["y"]]), truth)
 
 
 def ablate(

@@ -18,6 +18,9 @@ _WAITS_FOR_DETECTION = f"(NOT {IS_DETECTED} OR detect_fingerprint = {REOPENED})"
 PLACE_INPUTS = "md5(concat(%s::text, camera_id, detect_fingerprint, extract(epoch FROM taken_at)))"
 IS_PLACED = f"(right(place_fingerprint, 32) IS NOT DISTINCT FROM {PLACE_INPUTS})"
 
+MATCHED_SIGHTINGS = """SELECT s.* FROM sighting s JOIN photo p ON p.id = s.photo_id
+                       WHERE p.active AND s.score >= 0.5"""
+
 
 def fingerprint(*inputs: object) -> str:
     """Changes with any of the inputs, and with the version of the code."""
@@ -41,6 +44,30 @@ def count_stale(conn: psycopg.Connection) -> tuple[int, int]:
         [map_fingerprint(conn)],
     )
     return undetected, unplaced
+
+
+def match_fingerprint(conn: psycopg.Connection) -> str:
+    """A sighting that is placed again gets a new id, so the ids stand for the rows."""
+    (inputs,) = conn.execute(
+        f"""SELECT count(*), sum(hashint8extended(id, 0)),
+                   (SELECT md5(string_agg(concat(kind, photo_id, box, other_photo_id, other_box),
+                                          ' ' ORDER BY id)) FROM correction)
+            FROM ({MATCHED_SIGHTINGS}) matched"""
+    )
+    return fingerprint(inputs) if inputs[0] else ""
+
+
+def is_matched(conn: psycopg.Connection, matcher: str | None = None) -> bool:
+    """Whether the vehicles are up to date, by this matcher or by any."""
+    ((stored, used),) = conn.execute("SELECT match_fingerprint, matcher FROM settings")
+    current = match_fingerprint(conn)
+    return not current or (stored == current and matcher in (None, used))
+
+
+def warn_if_unmatched(conn: psycopg.Connection) -> None:
+    warn_if_stale(conn)
+    if not is_matched(conn):
+        warn("The vehicles are missing or out of date. Run `nyc3dgeo match`.")
 
 
 def warn_if_stale(conn: psycopg.Connection) -> None:

@@ -18,6 +18,8 @@ from nyc3dgeo.load.points import points_table
 
 _OWN_PHOTOS = "(%(photos)s::bigint[] IS NULL OR {} = ANY(%(photos)s))"
 _SIGHTINGS = f"all_sightings WHERE score >= %(min_score)s AND {_OWN_PHOTOS.format('photo_id')}"
+_OWN_VEHICLES = """(%(photos)s::bigint[] IS NULL OR vehicle_id IN (
+                       SELECT vehicle_id FROM sighting WHERE photo_id = ANY(%(photos)s)))"""
 _DTYPES = {"float8": "float64", "int8": "Int64", "int4": "Int64", "int2": "Int64"}
 _DTYPES |= {"bool": "boolean", "text": "string"}
 
@@ -27,11 +29,17 @@ class _Layer:
     rows: str
     geometry_type: str
     geometry: str = "geom"
+    order: str = "id"
 
 
 LAYERS = {
     "sightings": _Layer(_SIGHTINGS, "Point"),
     "footprints": _Layer(_SIGHTINGS, "Polygon", "footprint"),
+    "vehicles": _Layer(f"vehicles WHERE {_OWN_VEHICLES}", "Point", order="vehicle_id"),
+    "tracks": _Layer(f"tracks WHERE {_OWN_VEHICLES}", "LineString", order="vehicle_id"),
+    "track_points": _Layer(
+        f"track_points WHERE {_OWN_VEHICLES}", "Point", order="vehicle_id, seen_at, sighting_id"
+    ),
     "photos": _Layer(f"photos WHERE {_OWN_PHOTOS.format('id')}", "Point"),
     "labels": _Layer(f"labels WHERE {_OWN_PHOTOS.format('photo_id')}", "Point"),
     "roadbed": _Layer("roadbed", "MultiPolygon"),
@@ -53,7 +61,8 @@ def read_layer(
         raise InputError(f"There is no layer {name!r}. Pick one of {', '.join(LAYERS)}.")
     layer, crs = LAYERS[name], map_crs(conn)
     cursor = conn.execute(
-        f"SELECT * FROM {layer.rows} ORDER BY id", {"min_score": min_score, "photos": photo_ids}
+        f"SELECT * FROM {layer.rows} ORDER BY {layer.order}",
+        {"min_score": min_score, "photos": photo_ids},
     )
     kinds = {column.name: column.type_display for column in cursor.description or ()}
     table = pd.DataFrame(cursor.fetchall(), columns=list(kinds), dtype=object)

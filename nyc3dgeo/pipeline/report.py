@@ -1,7 +1,6 @@
 """Gathers what the report shows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,23 +14,22 @@ from nyc3dgeo.db.settings import map_crs, read_settings
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.evaluate.metrics import Figures
 from nyc3dgeo.geometry.crs import MapCRS
-from nyc3dgeo.geometry.vehicle import footprint_corners, turn
+from nyc3dgeo.geometry.vehicle import footprint_corners
 from nyc3dgeo.load.photos import read_pixels
 from nyc3dgeo.output.figures import spelled
 from nyc3dgeo.output.overlay import LONGEST_PX, overlay
 from nyc3dgeo.output.report import STANDINGS, Report, ShownPhoto
-from nyc3dgeo.output.street_map import MapFrame
-from nyc3dgeo.pipeline.stored import read_photos
+from nyc3dgeo.output.street_map import MOST_ON_THE_MAP, MapFrame
+from nyc3dgeo.pipeline.report_vehicles import gather_vehicles
+from nyc3dgeo.pipeline.stored import read_fitted_photo
 from nyc3dgeo.progress import warn
 from nyc3dgeo.shapes.catalogue import shape_named
 from nyc3dgeo.shapes.raster import PosedShape
 
 _N_PHOTOS = 6
-_MOST_ON_THE_MAP = 5000
 # A vehicle less surely placed than this is accused of nothing.
 _LANE_M = 3.5
 _NARROWEST_NUMBERED = 0.025
-_POINTED_OUTLINE = np.array([(2, 0), (1.4, 2), (-2, 2), (-2, -2), (1.4, -2), (2, 0)]) / 4
 _AREAS = {
     "road": "road_surface",
     "sidewalk": "sidewalk",
@@ -59,8 +57,7 @@ def gather_report(
     sightings = _sightings(conn, crs, photo_ids, min_score)
     frame = MapFrame.around(cameras["xy"], np.array([s["xy"] for s in sightings]).reshape(-1, 2))
     for each in sightings:
-        corners = turn(_POINTED_OUTLINE * each["size_m"][:2], each["yaw"]) + each["xy"]
-        each |= {"outline": frame.lines([corners]), "centre": frame.local(np.array(each["xy"]))}
+        each |= frame.vehicle(each["xy"], each["yaw"], each["size_m"])
     paths = _map_paths(conn, crs, frame) | {
         "cameras": frame.view_cones(cameras["xy"], crs.yaw(cameras["xy"], cameras["heading_deg"])),
         "labels": _label_outlines(conn, crs, frame, photo_ids),
@@ -69,8 +66,10 @@ def gather_report(
         "SELECT count(*), min(method) FROM sighting WHERE photo_id = ANY(%s) AND score >= %s",
         [photo_ids, min_score],
     )
+    vehicles = gather_vehicles(conn, crs, frame, photo_ids)
     facts = {
         "Photos": f"{len(photo_ids):,}",
+        "Vehicles": f"{vehicles.count:,}",
         f"Sightings scoring {min_score:g} or more": f"{n_sightings:,}",
         "Method": method or "n/a",
         "Coordinate system": f"EPSG:{crs.srid}",
@@ -85,6 +84,7 @@ def gather_report(
         paths=paths,
         sightings=sightings[::-1],
         n_sightings=n_sightings,
+        vehicles=vehicles,
         photos=list(filter(None, shown)),
         figures=spelled(figures or {}),
         skipped=skipped,
@@ -98,7 +98,8 @@ def _sightings(
     with conn.cursor(row_factory=dict_row) as cursor:
         rows = cursor.execute(
             """SELECT s.photo, s.photo_id, x1, y1, x2, type, shape, score, lon, lat, heading_deg,
-                      error_m, below_camera_m, ARRAY[ST_X(geom), ST_Y(geom)] AS xy,
+                      error_m, vehicle_id, below_camera_m,
+                      ARRAY[ST_X(geom), ST_Y(geom)] AS xy,
                       ARRAY[length_m, width_m, height_m] AS size_m,
                       CASE WHEN error_m > %s THEN 'usual'
                            WHEN coverage_score < 0.5 THEN 'off_road'
@@ -109,7 +110,7 @@ def _sightings(
                      ORDER BY score DESC LIMIT %s) s
                JOIN (SELECT id, below_camera_m FROM sighting) own USING (id)
                ORDER BY score DESC""",
-            [_LANE_M, photo_ids, min_score, _MOST_ON_THE_MAP],
+            [_LANE_M, photo_ids, min_score, MOST_ON_THE_MAP],
         ).fetchall()
     xy = np.array([row["xy"] for row in rows]).reshape(-1, 2)
     yaws = crs.yaw(xy, [row["heading_deg"] for row in rows])
@@ -146,7 +147,7 @@ def _label_outlines(
                   ARRAY[ST_X(geom), ST_Y(geom)] AS xy, coalesce(heading_deg, 0) AS heading_deg,
                   ARRAY[coalesce(length_m, 1), coalesce(width_m, 1)] AS size_m
            FROM labels WHERE geom IS NOT NULL AND photo_id = ANY(%s) LIMIT %s""",
-        [photo_ids, _MOST_ON_THE_MAP],
+        [photo_ids, MOST_ON_THE_MAP],
     )
     xy, size_m = found["xy"].reshape(-1, 2), found["size_m"].reshape(-1, 2)
     corners = footprint_corners(xy, crs.yaw(xy, found["heading_deg"]), size_m)
@@ -174,11 +175,7 @@ def _best_photos(conn: psycopg.Connection, photo_ids: Sequence[int], min_score: 
 def _shown(
     conn: psycopg.Connection, crs: MapCRS, photo_id: int, min_score: float
 ) -> ShownPhoto | None:
-    stored = read_photos(conn, [photo_id])
-    (camera,), photo = stored.cameras, {name: each[0] for name, each in stored.columns.items()}
-    ((rotation,),) = conn.execute("SELECT fitted_rotation FROM photo WHERE id = %s", [photo_id])
-    if rotation:
-        camera = replace(camera, cam_from_world=np.reshape(rotation, (3, 3)))
+    camera, photo = read_fitted_photo(conn, photo_id)
     try:
         image = read_pixels(
             Path(photo["path"]), LONGEST_PX / max(camera.lens.width_px, camera.lens.height_px)

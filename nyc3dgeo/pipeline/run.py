@@ -15,17 +15,21 @@ from nyc3dgeo.pipeline.detect import detect_photos
 from nyc3dgeo.pipeline.evaluate import evaluate, labelled_photos
 from nyc3dgeo.pipeline.layers import read_layer, refuse_to_overwrite_input
 from nyc3dgeo.pipeline.load import load_scene
+from nyc3dgeo.pipeline.match import match_sightings
 from nyc3dgeo.pipeline.place import place_photos
 from nyc3dgeo.pipeline.report import gather_report
 from nyc3dgeo.progress import say
 
-_CSV, _GEOPACKAGE, REPORT = "sightings.csv", "result.gpkg", "report.html"
+_GEOPACKAGE, REPORT = "result.gpkg", "report.html"
+_CSVS = {"sightings": "sightings.csv", "vehicles": "vehicles.csv"}
+_LAYERS = ("sightings", "footprints", "vehicles", "tracks", "track_points", "photos")
 
 
 @dataclass(frozen=True)
 class Outcome:
     n_photos: int
     n_sightings: int
+    n_vehicles: int
     figures: Figures | None
     skipped: list[str]
 
@@ -38,17 +42,20 @@ def run_scene(
     *,
     models: Models | None = None,
     method: str = "fit",
+    matcher: str = "full",
     min_score: float = 0.5,
 ) -> Outcome:
     """The results cover this scene's photos, whatever else the database holds."""
     loaded = load_scene(conn, scene_file, scene)
     for each in loaded:
         say(each.summary)
-    for name in (_CSV, _GEOPACKAGE, REPORT):
+    for name in (*_CSVS.values(), _GEOPACKAGE, REPORT):
         refuse_to_overwrite_input(conn, out / name)
     skipped = [reason for each in loaded for reason in each.skipped]
+    models = models or Models()
     skipped += detect_photos(conn, models).skipped
     place_photos(conn, method)
+    match_sightings(conn, matcher, models.device)
 
     ((photo_ids,),) = conn.execute(
         """SELECT array_agg(id ORDER BY id) FROM photo
@@ -58,11 +65,14 @@ def run_scene(
     if not photo_ids:
         raise InputError(f"No photo of {scene_file} can be used. {skipped[0]}")
     figures = evaluate(conn, photo_ids) if labelled_photos(conn, photo_ids) else None
-    names = ("sightings", "footprints", "photos", *(["labels"] if figures else []))
+    names = (*_LAYERS, *(["labels"] if figures else []))
     layers = {name: read_layer(conn, name, min_score, photo_ids) for name in names}
     title = scene.title or scene_file.resolve().parent.name
     report = gather_report(conn, title, photo_ids, min_score, figures, skipped)
     write_geopackage(out / _GEOPACKAGE, layers)
-    write_layer(out / _CSV, "sightings", layers["sightings"])
+    for layer, name in _CSVS.items():
+        write_layer(out / name, layer, layers[layer])
     write_report(out / REPORT, report)
-    return Outcome(len(photo_ids), len(layers["sightings"]), figures, skipped)
+    return Outcome(
+        len(photo_ids), len(layers["sightings"]), len(layers["vehicles"]), figures, skipped
+    )

@@ -3,7 +3,7 @@
 import psycopg
 
 from nyc3dgeo.db.settings import read_settings
-from nyc3dgeo.pipeline.freshness import count_stale
+from nyc3dgeo.pipeline.freshness import count_stale, is_matched
 from nyc3dgeo.pipeline.problems import find_problems
 from nyc3dgeo.wording import counted
 
@@ -11,6 +11,7 @@ _COUNTED = {
     "photos": "photos",
     "detections": "detection d JOIN photos p ON p.id = d.photo_id",
     "sightings": "sightings",
+    "vehicles": "vehicles",
     "labels": "labels",
     "roadbed": "roadbed",
     "sidewalk": "sidewalk",
@@ -42,6 +43,8 @@ def status(conn: psycopg.Connection) -> list[dict[str, object]]:
         notes["detections"] = f"run `nyc3dgeo detect` for {counted(undetected, 'photo')}"
     if unplaced:
         notes["sightings"] = f"run `nyc3dgeo place` for {counted(unplaced, 'photo')}"
+    if not is_matched(conn):
+        notes["vehicles"] = "missing or out of date; run `nyc3dgeo match`"
     if settings.timezone is None:
         notes["timezone"] = "photos' times need one; set it with `init --timezone`"
     problems = find_problems(conn)

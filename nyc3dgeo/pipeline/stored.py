@@ -1,7 +1,8 @@
 """Reads cameras and detections back as arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import psycopg
@@ -67,6 +68,16 @@ def read_photos(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredPho
     ]
     ground_m = np.where(np.isnan(above_m), raster_m, eye_m - above_m)
     return StoredPhotos(rows["id"], cameras, has_datum, ground_m, rows)
+
+
+def read_fitted_photo(conn: psycopg.Connection, photo_id: int) -> tuple[Camera, dict[str, Any]]:
+    """One photo's columns, and its camera as the vehicles in it corrected it."""
+    stored = read_photos(conn, [photo_id])
+    (camera,), photo = stored.cameras, {name: each[0] for name, each in stored.columns.items()}
+    ((rotation,),) = conn.execute("SELECT fitted_rotation FROM photo WHERE id = %s", [photo_id])
+    if rotation:
+        camera = replace(camera, cam_from_world=np.reshape(rotation, (3, 3)))
+    return camera, photo
 
 
 def in_chunks[T](photos: Sequence[T], size: int = _PHOTOS_PER_BATCH) -> list[Sequence[T]]:

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.place.batch import Batch
 
+NINE_IN_TEN = 1.645  # sigmas, along a line
+
 
 def error_radius_m(
     batch: Batch, detection: NDArray, offset: NDArray, covariance: NDArray
@@ -26,4 +28,4 @@ def pose_variance(
 def radius_m(covariance: NDArray) -> NDArray:
     minor_m, major_m = np.sqrt(np.linalg.eigvalsh(covariance).clip(1e-6)).T
     # From a line (1.645 sigma) to a circle (2.146 sigma), within 1% between.
-    return major_m * (1.645 + 0.501 * (minor_m / major_m) ** 2.4)
+    return major_m * (NINE_IN_TEN + 0.501 * (minor_m / major_m) ** 2.4)

@@ -28,7 +28,8 @@ map.onpointermove = (event) => {
   }
 };
 byId("shown").onchange = ({ target: { value } }) => {
-  map.classList.toggle("one", value !== "");
+  document.body.classList.toggle("of-vehicles", value === "vehicles");
+  map.classList.toggle("one", Number(value) > 0);
   for (const sighting of map.querySelectorAll(".sighting")) {
     sighting.style.display = !value || sighting.dataset.photo === value ? "" : "none";
   }

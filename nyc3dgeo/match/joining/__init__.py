@@ -1,0 +1,1 @@
+"""From sightings to vehicles: which belong together, and what they say together."""

@@ -1,0 +1,107 @@
+"""What a vehicle's sightings say together: its state, place, heading, speed and size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nyc3dgeo.match.joining import headings
+from nyc3dgeo.match.joining.estimation import Paths, Places, smooth, triangulate
+from nyc3dgeo.match.joining.evidence import log_odds_of_stillness, misfits
+from nyc3dgeo.match.joining.groups import Groups, in_batches
+from nyc3dgeo.match.joining.observed import Observed
+from nyc3dgeo.place.uncertainty import NINE_IN_TEN, radius_m
+from nyc3dgeo.rows import Rows
+
+STATIONARY, MOVING, UNKNOWN = "stationary", "moving", "unknown"
+
+_DECISIVE_LOG_ODDS = 2.0
+# A vehicle has moved if it went this far, which a box that wavers does not make it seem to.
+_LEAST_MOVE_M, _MOVE_SIGMAS = 2.0, 2.5
+_LEAST_AWAY = 3
+_SAMPLE, _BATCH = 8, 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Poses(Rows):
+    """Errors hold nine times in ten."""
+
+    xy: NDArray
+    error_m: NDArray
+    yaw: NDArray
+    yaw_error: NDArray
+    speed_m_per_s: NDArray  # NaN where the state is unknown
+    speed_error_m_per_s: NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Fused:
+    state: NDArray
+    size_m: NDArray
+    speed_m_per_s: NDArray  # the mean over the time that it was seen
+    surest: NDArray  # the row that stands for each vehicle
+    poses: Poses  # a row for each sighting
+
+
+def fuse(seen: Observed, groups: Groups) -> Fused:
+    places, paths = triangulate(seen, groups).take(groups.of_row), smooth(seen, groups)
+    state = _states(seen, groups, places, paths)
+    moves, stands = (state[groups.of_row] == each for each in (MOVING, STATIONARY))
+    xy = np.where(moves[:, None], paths.xy, places.xy)
+    error_m = radius_m(np.where(moves[:, None, None], paths.covariance, places.covariance))
+    speed, speed_sigma = _speeds(paths)
+    is_under_way = moves & (speed > np.maximum(headings.LEAST_M_PER_S, 3 * speed_sigma))
+    at_rest = np.where(stands, 0, np.nan)
+    poses = Poses(
+        xy,
+        error_m,
+        *headings.headings(seen, groups, paths, moves, is_under_way),
+        np.where(moves, speed, at_rest),
+        np.where(moves, NINE_IN_TEN * speed_sigma, at_rest),
+    )
+    # A vehicle that is farther off than it seemed is larger than it seemed.
+    scale = 1 + np.sum((xy - seen.xy) * seen.offset[:, :2], axis=1) / np.sum(seen.offset**2, axis=1)
+    size_m = groups.mean(seen.size_m * scale.clip(0.75, 1.33)[:, None], seen.clarity)
+    surest = groups.best(-np.where(moves, error_m, seen.sigma_m))
+    return Fused(state, size_m, _mean_speeds(seen, groups, poses), surest, poses)
+
+
+def _mean_speeds(seen: Observed, groups: Groups, poses: Poses) -> NDArray:
+    """By the length of the path, which also counts what was driven between cameras."""
+    previous = groups.rows[groups.starts[groups.of_row] + (groups.places - 1).clip(0)]
+    # Along the vehicle, so that a box that wavers to and fro adds no distance.
+    steps = (poses.xy - poses.xy[previous]) @ (1, 1j)
+    is_backward = np.cos(np.angle(steps) - poses.yaw) < 0
+    is_wavering = is_backward & (np.abs(steps) < _LEAST_MOVE_M)
+    distance_m = np.abs(groups.total(np.abs(steps) * np.where(is_wavering, -1, 1)))
+    duration_s = seen.time_s[groups.last] - seen.time_s[groups.first]
+    at_first = poses.speed_m_per_s[groups.first]
+    return np.divide(distance_m, duration_s, out=at_first, where=(duration_s > 0) & (at_first > 0))
+
+
+def _states(seen: Observed, groups: Groups, places: Places, paths: Paths) -> NDArray:
+    stillness = np.zeros(len(groups))
+    for batch in in_batches(np.flatnonzero(groups.sizes > 1), _BATCH):
+        rows = groups.sample(batch, np.zeros(1, dtype=int), len(seen), _SAMPLE)
+        stillness[batch] = log_odds_of_stillness(*misfits(seen, rows), rows)
+    away_m = np.linalg.norm(paths.xy - places.xy, axis=1)
+    went_far = groups.total(1 * (away_m > _LEAST_MOVE_M / 2)) > 0
+    # One that waits long and then drives off is still for most of any sample.
+    is_away = away_m > _LEAST_MOVE_M + _MOVE_SIGMAS * seen.sigma_m
+    n_away = groups.total(1 * is_away)
+    has_left = (n_away >= _LEAST_AWAY) & (is_away[groups.first] | is_away[groups.last])
+    return np.select(
+        [
+            groups.sizes == 1,
+            ~seen.is_timed[groups.last],
+            has_left | (went_far & (stillness < -_DECISIVE_LOG_ODDS)),
+            stillness > _DECISIVE_LOG_ODDS,
+        ],
+        [UNKNOWN, STATIONARY, MOVING, STATIONARY],
+        UNKNOWN,
+    )
+
+
+def _speeds(paths: Paths) -> tuple[NDArray, NDArray]:
+    speed = np.linalg.norm(paths.velocity, axis=1)
+    return speed, np.sqrt(np.einsum("nii->n", paths.velocity_covariance).clip(0))

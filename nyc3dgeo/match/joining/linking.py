@@ -1,0 +1,152 @@
+"""Joins sightings into vehicles, surest links first, so that each later one has more to go on."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nyc3dgeo.match.joining import candidates, journeys
+from nyc3dgeo.match.joining.evidence import Evidence, weigh
+from nyc3dgeo.match.joining.groups import Groups
+from nyc3dgeo.match.joining.observed import Observed
+from nyc3dgeo.match.joining.rivals import Conflicts, probabilities
+from nyc3dgeo.match.joining.second_look import SecondLook, Verdicts
+from nyc3dgeo.rows import Rows
+
+# A link is made from this probability: over a half, since a wrong merge is worse than a split.
+ACCEPTED = 0.7
+_SURE = (0.99, 0.9)
+_HOPELESS_LOG_ODDS = -5.0
+# A group this large is not changed by one more, so it may take in several at once.
+_SETTLED_SIZE = 16
+
+
+def _no_pairs() -> NDArray:
+    return np.empty((0, 2), dtype=int)
+
+
+@dataclass(frozen=True, eq=False)
+class Told:
+    """(N, 2) rows that a person has judged."""
+
+    same: NDArray = field(default_factory=_no_pairs)
+    different: NDArray = field(default_factory=_no_pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Links(Rows):
+    rows: NDArray  # (N, 2)
+    probability: NDArray
+    decided_by: NDArray
+
+
+def join(
+    seen: Observed, second_look: SecondLook | None = None, told: Told | None = None
+) -> tuple[Groups, Links]:
+    """The vehicles, and the links that span each."""
+    linker = _Linker(seen, told or Told())
+    for least in _SURE:
+        linker.link(least)
+    linker.add_journeys()
+    if second_look:
+        groups, pairs, _, _, probability = linker.assess()
+        linker.verdicts = second_look.judge(seen, groups, pairs, probability)
+    for least in (_SURE[-1], ACCEPTED):
+        linker.link(least)
+    return Groups(linker.labels), Links.joined(linker.links)
+
+
+class _Linker:
+    def __init__(self, seen: Observed, told: Told) -> None:
+        self.seen, self.different = seen, told.different
+        self.labels = np.arange(len(seen))
+        self.links = [Links(_no_pairs(), np.empty(0), np.empty(0, dtype=str))]
+        self.verdicts = Verdicts(_no_pairs(), np.empty(0))
+        self._journeys = _no_pairs()
+        # A merged group gets a new label, so evidence that is kept by labels is never stale.
+        self._next_label = len(seen)
+        self._keys = np.empty(0, dtype=int)
+        self._evidence = weigh(seen, Groups(self.labels), _no_pairs())
+        self._obey(told.same)
+
+    def add_journeys(self) -> None:
+        groups = Groups(self.labels)
+        self._journeys = groups.first[journeys.candidates(self.seen, groups)]
+
+    def link(self, least: float) -> None:
+        while True:
+            groups, pairs, evidence, conflicts, probability = self.assess()
+            verdict = self.verdicts.on(groups, pairs)
+            order = np.argsort(-evidence.log_odds(verdict), kind="stable")
+            order = order[probability[order] >= least]
+            if not len(order):
+                return
+            made = order[self._merge(groups, pairs[order], conflicts)]
+            reasons = _reasons(evidence.take(made), verdict[made])
+            self.links.append(Links(evidence.meeting[made], probability[made], reasons))
+
+    def assess(self) -> tuple[Groups, NDArray, Evidence, Conflicts, NDArray]:
+        """The groups, and the pairs of them that have a chance."""
+        groups = Groups(self.labels)
+        conflicts = Conflicts(groups, self.seen.photo, self.different)
+        kept = groups.of_row[np.concatenate([self._journeys, self.verdicts.rows])]
+        pairs = candidates.distinct(
+            np.concatenate([candidates.nearby(self.seen, groups), kept]), len(groups)
+        )
+        pairs = pairs[~conflicts.between(*pairs.T)]
+        evidence = self._weighed(groups, pairs)
+        log_odds = evidence.log_odds(self.verdicts.on(groups, pairs))
+        is_open = log_odds > _HOPELESS_LOG_ODDS
+        probability = probabilities(pairs[is_open], log_odds[is_open], conflicts)
+        return groups, pairs[is_open], evidence.take(is_open), conflicts, probability
+
+    def _weighed(self, groups: Groups, pairs: NDArray) -> Evidence:
+        keys = groups.labels[pairs] @ (2 * len(self.seen), 1)
+        known_at = np.searchsorted(self._keys, keys)
+        is_new = np.append(self._keys, -1)[known_at] != keys
+        known_at[is_new] = len(self._keys) + np.arange(np.count_nonzero(is_new))
+        fresh = weigh(self.seen, groups, pairs[is_new])
+        self._keys, self._evidence = keys, Evidence.joined([self._evidence, fresh]).take(known_at)
+        return self._evidence
+
+    def _merge(self, groups: Groups, pairs: NDArray, conflicts: Conflicts) -> NDArray:
+        """Merges, in order, the pairs that do not depend on each other. Gives their indices."""
+        sizes, made = groups.sizes.tolist(), []
+        guests: set[int] = set()
+        guests_occasions: dict[int, set[int]] = defaultdict(set)
+        labels, label_of_host = groups.labels.copy(), {}
+        for index, (one, other) in enumerate(pairs.tolist()):
+            host, guest = (one, other) if sizes[one] >= sizes[other] else (other, one)
+            if host in guests or guest in guests or guest in label_of_host:
+                continue
+            if host in label_of_host and sizes[host] < _SETTLED_SIZE * sizes[guest]:
+                continue
+            occasions = conflicts.occasions(guest)
+            if not guests_occasions[host].isdisjoint(occasions):
+                continue
+            guests_occasions[host].update(occasions)
+            guests.add(guest)
+            labels[[host, guest]] = label_of_host.setdefault(host, self._next_label + len(made))
+            made.append(index)
+        self.labels, self._next_label = labels[groups.of_row], self._next_label + len(made)
+        return np.array(made, dtype=int)
+
+    def _obey(self, same: NDArray) -> None:
+        while len(same):
+            groups = Groups(self.labels)
+            conflicts = Conflicts(groups, self.seen.photo, self.different)
+            # A group conflicts with itself, so this also drops what is done.
+            same = same[~conflicts.between(*groups.of_row[same].T)]
+            made = same[self._merge(groups, groups.of_row[same], conflicts)]
+            self.links.append(Links(made, np.ones(len(made)), np.full(len(made), "correction")))
+
+
+def _reasons(evidence: Evidence, verdict: NDArray) -> NDArray:
+    by_geometry = np.logaddexp(evidence.stayed, evidence.drove)
+    by_geometry -= np.logaddexp(0, evidence.replaced)
+    return np.select(
+        [~np.isnan(verdict), by_geometry < 1, evidence.stayed > evidence.drove],
+        ["matcher", "appearance", "place"],
+        "motion",
+    )

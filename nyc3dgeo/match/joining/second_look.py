@@ -1,0 +1,69 @@
+"""Spends the costly comparison where it can change the most."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from nyc3dgeo.match.joining.groups import Groups
+from nyc3dgeo.match.joining.observed import Observed
+
+# Given pairs of sets of rows: for each, the probability at even odds that both show one vehicle,
+# or NaN if too little shows.
+Compare = Callable[[Sequence[tuple[list[int], list[int]]]], NDArray]
+
+N_VIEWS = 2
+_LEAST_CLARITY = 0.12
+_LEAST_PROBABILITY = 0.02
+_SUREST = 0.998
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """They are kept by sightings, and so pass to the groups that those sightings join."""
+
+    rows: NDArray  # (N, 2)
+    log_ratio: NDArray
+
+    def on(self, groups: Groups, pairs: NDArray) -> NDArray:
+        """The mean for each of these sorted pairs; NaN for those with none."""
+        keys = pairs @ (len(groups), 1)
+        own = np.sort(groups.of_row[self.rows], axis=1) @ (len(groups), 1)
+        at = np.searchsorted(keys, own)
+        is_there = np.append(keys, -1)[at] == own
+        counts = np.bincount(at[is_there], minlength=len(pairs))
+        totals = np.bincount(at[is_there], self.log_ratio[is_there], len(pairs))
+        return totals / np.where(counts, counts, np.nan)
+
+
+@dataclass(frozen=True)
+class SecondLook:
+    compare: Compare
+    n_looks: int  # how many sightings it may look at, and how many pairs it may compare
+
+    def judge(self, seen: Observed, groups: Groups, pairs: NDArray, chance: NDArray) -> Verdicts:
+        ranked = groups.ranked(seen.clarity)
+        clarity = seen.clarity[ranked[groups.starts]][pairs].min(axis=1)
+        worth = np.sqrt(chance * (1 - chance)) * clarity * np.sqrt(groups.sizes[pairs].min(axis=1))
+        doubtful = np.flatnonzero((chance > _LEAST_PROBABILITY) & (clarity > _LEAST_CLARITY))
+
+        def views(group: int) -> list[int]:
+            """The clearest, and from there on down through the clearer half."""
+            own = ranked[groups.starts[group] :][: groups.sizes[group]]
+            own = own[seen.clarity[own] >= max(_LEAST_CLARITY, seen.clarity[own[0]] / 2)]
+            return own[:: -(-len(own) // N_VIEWS)].tolist()
+
+        asked: list[tuple[list[int], list[int]]] = []
+        looked_at: set[int] = set()
+        for one, other in pairs[doubtful[np.argsort(-worth[doubtful], kind="stable")]].tolist():
+            question = views(one), views(other)
+            new = {*question[0], *question[1]} - looked_at
+            if len(looked_at) + len(new) <= self.n_looks and len(asked) < self.n_looks:
+                asked.append(question)
+                looked_at |= new
+        answers = self.compare(asked) if asked else np.empty(0)
+        rows = np.array([(one[0], other[0]) for one, other in asked], dtype=int).reshape(-1, 2)
+        is_answered = ~np.isnan(answers)
+        return Verdicts(rows[is_answered], logit(answers[is_answered].clip(1 - _SUREST, _SUREST)))
