@@ -13,7 +13,6 @@ from nyc3dgeo.detect import checkpoint
 from nyc3dgeo.detect.cache import ERROR_FILE, NETWORK_FILE, SETTINGS_FILE
 from nyc3dgeo.detect.modules import DetectorModule, load_detector_module, noise
 from nyc3dgeo.detect.perceptron import read_adapter
-from nyc3dgeo.detect.pixels import CROP_PX
 from nyc3dgeo.detect.runtime import compile_network, has_fast_int8, import_openvino
 from nyc3dgeo.detect.vit import AdaptedEncoder
 from nyc3dgeo.errors import ModelError
@@ -24,8 +23,8 @@ _STREET = Path(__file__).parent / "weights" / "street.jpg"
 
 def convert_encoder(folder: Path, heads: Path, out: Path) -> None:
     module = AdaptedEncoder(folder, read_adapter(heads))
-    example = noise(CROP_PX, CROP_PX).repeat(2, 1, 1, 1)
-    _save(_exported(module, example, [-1, CROP_PX, CROP_PX, 3]), out)
+    example = noise(module.side_px, module.side_px).repeat(2, 1, 1, 1)
+    _save(_exported(module, example, [-1, module.side_px, module.side_px, 3]), out)
 
 
 def convert_detector(source: str, folder: Path, out: Path) -> None:

@@ -12,18 +12,15 @@ from numpy.typing import NDArray
 from safetensors.torch import load_file
 from torch.nn import functional
 
-from nyc3dgeo.detect.pixels import CROP_PX
-
 Tensors = dict[str, torch.Tensor]
 
 _PATCH_PX, _N_HEADS = 14, 6
-_GRID = CROP_PX // _PATCH_PX
 _PROJECTION = "embeddings.patch_embeddings.projection"
 _POSITIONS = "embeddings.position_embeddings"
 _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-def read_weights(folder: Path, n_layers: int) -> Tensors:
+def read_weights(folder: Path, n_layers: int, side_px: int) -> Tensors:
     weights = {
         name: tensor.float()
         for name, tensor in load_file(folder / "model.safetensors").items()
@@ -33,13 +30,14 @@ def read_weights(folder: Path, n_layers: int) -> Tensors:
     weights[f"{_PROJECTION}.weight"] = weights[f"{_PROJECTION}.weight"].flatten(1)
     first, patches = weights[_POSITIONS][0, :1], weights[_POSITIONS][0, 1:]
     side = round(len(patches) ** 0.5)
-    grid = functional.interpolate(patches.T.reshape(1, -1, side, side), size=_GRID, mode="bicubic")
+    grid = patches.T.reshape(1, -1, side, side)
+    grid = functional.interpolate(grid, size=side_px // _PATCH_PX, mode="bicubic")
     weights[_POSITIONS] = torch.cat([first, grid.flatten(2)[0].T])[None]
     return weights
 
 
 def features(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
-    """Of (N, CROP_PX, CROP_PX, 3) uint8 crops: the class token, the mean patch token, and how
+    """Of (N, side, side, 3) square crops: the class token, the mean patch token, and how
     the patch tokens change across the crop and down it.
 
     In training, a matrix comes with the two factors of its change, which are cheaper kept apart.
@@ -55,8 +53,9 @@ def features(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
         gain, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
         return functional.layer_norm(tokens, gain.shape, gain, bias, eps=1e-6)
 
+    side = pixels.shape[1] // _PATCH_PX
     mean, std = torch.tensor([_MEAN, _STD], device=pixels.device) * 255
-    grid = ((pixels.float() - mean) / std).reshape(-1, _GRID, _PATCH_PX, _GRID, _PATCH_PX, 3)
+    grid = ((pixels.float() - mean) / std).reshape(-1, side, _PATCH_PX, side, _PATCH_PX, 3)
     patches = linear(grid.permute(0, 1, 3, 5, 2, 4).flatten(3).flatten(1, 2), _PROJECTION)
     first = weights["embeddings.cls_token"].expand(patches.shape[0], -1, -1)
     tokens = torch.cat([first, patches], dim=1) + weights[_POSITIONS]
@@ -76,8 +75,8 @@ def features(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
         inner = linear(functional.gelu(inner), f"{layer}.mlp.fc2")
         tokens = tokens + inner * weights[f"{layer}.layer_scale2.lambda1"]
     tokens = normalised(tokens, "layernorm")
-    cells = tokens[:, 1:].unflatten(1, (_GRID, _GRID))
-    ramp = torch.linspace(-2, 2, _GRID, device=pixels.device)[:, None]
+    cells = tokens[:, 1:].unflatten(1, (side, side))
+    ramp = torch.linspace(-2, 2, side, device=pixels.device)[:, None]
     slopes = [(cells.mean(dim=axis) * ramp).mean(dim=1) for axis in (1, 2)]
     return torch.cat([tokens[:, 0], cells.mean(dim=(1, 2)), *slopes], dim=1)
 
@@ -88,7 +87,9 @@ class AdaptedEncoder(torch.nn.Module):
     def __init__(self, folder: Path, adapter: Mapping[str, NDArray]) -> None:
         super().__init__()
         changes = {name: torch.tensor(array).float() for name, array in adapter.items()}
-        weights = read_weights(folder, sum(name.endswith("norm1.bias.change") for name in adapter))
+        self.side_px = round((changes[f"{_POSITIONS}.change"].shape[1] - 1) ** 0.5) * _PATCH_PX
+        n_layers = sum(name.endswith("norm1.bias.change") for name in adapter)
+        weights = read_weights(folder, n_layers, self.side_px)
         for name, tensor in weights.items():
             is_matrix = f"{name}.up" in changes
             tensor += (

@@ -1,0 +1,63 @@
+"""Where to start with a bare crop: the vehicle's box from the detector, its side from the heads."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nyc3dgeo.detect.models import Models
+from nyc3dgeo.detect.pixels import resize
+from nyc3dgeo.detect.windows import Search, Window
+from nyc3dgeo.geometry.boxes import area
+from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg
+from nyc3dgeo.match.glimpse import GREY, Glimpse
+from nyc3dgeo.match.pose import Pose
+from nyc3dgeo.shapes.catalogue import all_shapes
+
+# A detector expects surroundings, so the crop lies on a larger canvas.
+_CANVAS_PX, _CROP_PX = 256, 192
+_ANY_CLASS = np.array([0.8, 0.15, 0.05])
+# A crop does not tell how high or how far the camera was: elevations and distances to try.
+_STANDPOINTS = ((2, 1.1), (2, 3), (9, 1.1), (9, 3), (18, 1.5), (18, 4), (30, 4), (45, 4), (65, 4))
+
+
+def glimpse_in_crop(models: Models, image: NDArray, is_opaque: NDArray) -> tuple[Glimpse, bool]:
+    """With whether the detector sees a vehicle there. If not, the whole crop is taken for one."""
+    image = np.where(is_opaque[..., None], image, np.uint8(GREY))
+    found = _vehicle_in(models, image)
+    box, by_class = found or (np.array([0.0, 0.0, *image.shape[1::-1]]), _ANY_CLASS)
+    return _glimpse_in_box(models, image, is_opaque, box, by_class), found is not None
+
+
+def _vehicle_in(models: Models, image: NDArray) -> tuple[NDArray, NDArray] | None:
+    """The box and the car, truck and bus probabilities of the vehicle that the crop is of."""
+    size = np.array(image.shape[1::-1])
+    inner = np.maximum(size * _CROP_PX // size.max(), 1)
+    left, top = corner = (_CANVAS_PX - inner) // 2
+    canvas = np.full((_CANVAS_PX, _CANVAS_PX, 3), GREY, np.uint8)
+    canvas[top : top + inner[1], left : left + inner[0]] = resize(image, *inner)
+    detector = models.detector()
+    input_px = detector.settings.fixed_size_px or (_CANVAS_PX, _CANVAS_PX)
+    window = Window((0, 0, _CANVAS_PX, _CANVAS_PX), (input_px[0], input_px[1]))
+    found = detector.detect(canvas, Search((_CANVAS_PX, _CANVAS_PX), window, (), window))
+    if not len(found):
+        return None
+    boxes = ((found.boxes.reshape(-1, 2, 2) - corner) * size / inner).clip(0, size).reshape(-1, 4)
+    best = (found.scores * area(boxes)).argmax()
+    return boxes[best], found.class_probabilities[best]
+
+
+def _glimpse_in_box(
+    models: Models, image: NDArray, is_opaque: NDArray, box: NDArray, by_class: NDArray
+) -> Glimpse:
+    seen = models.heads().describe(image, box, by_class)
+    whole = box + seen.reaches[0] * np.outer([-1, 1], box[2:] - box[:2]).ravel()
+    azimuths, shapes = seen.azimuth_probabilities[0], seen.shape_probabilities[0]
+    near_peak = azimuths * (angle_between_deg(AZIMUTHS_DEG, AZIMUTHS_DEG[azimuths.argmax()]) < 20)
+    azimuth_deg = np.angle(near_peak @ np.exp(1j * np.radians(AZIMUTHS_DEG)), deg=True) % 360
+    start = Pose(all_shapes()[shapes.argmax()], np.zeros(3), 1.0, whole)
+    starts = [
+        replace(start, angles_deg=np.array([azimuth_deg, elevation_deg, 0]), distance=distance)
+        for elevation_deg, distance in _STANDPOINTS
+    ]
+    return Glimpse.in_crop(image, is_opaque, starts, shapes)
