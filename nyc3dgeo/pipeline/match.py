@@ -20,7 +20,7 @@ from nyc3dgeo.pipeline.vehicle_rows import keep_only, write_vehicles
 from nyc3dgeo.progress import say
 
 # The matcher's share of the work: so many sightings for each photo, and at least so many.
-_LOOKS_PER_PHOTO, _LEAST_LOOKS = 0, 0
+_LOOKS_PER_PHOTO, _LEAST_LOOKS = 0.16, 24
 
 
 def match_sightings(

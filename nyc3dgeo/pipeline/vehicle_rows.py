@@ -14,7 +14,7 @@ from nyc3dgeo.geometry.vehicle import footprint_corners
 from nyc3dgeo.match.joining import summary
 from nyc3dgeo.match.joining.fusion import MOVING, Fused, Poses
 from nyc3dgeo.match.joining.groups import Groups
-from nyc3dgeo.match.joining.linking import Links
+from nyc3dgeo.match.joining.links import Links
 from nyc3dgeo.match.joining.observed import Observed
 from nyc3dgeo.pipeline.observations import StoredSightings
 

@@ -31,8 +31,9 @@ def nearby(seen: Observed, groups: Groups) -> NDArray:
 
 def distinct(pairs: NDArray, n_groups: int) -> NDArray:
     """Each pair once, sorted, with the lower group first."""
-    low, high = pairs.min(axis=1), pairs.max(axis=1)
-    return np.column_stack(np.divmod(np.unique((low * n_groups + high)[low < high]), n_groups))
+    low, high = np.minimum(*pairs.T), np.maximum(*pairs.T)
+    keys = np.sort((low * n_groups + high)[low < high])  # several times faster than np.unique
+    return np.column_stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], n_groups))
 
 
 def _landmarks(seen: Observed, groups: Groups) -> NDArray:

@@ -11,8 +11,9 @@ from nyc3dgeo.match.joining.observed import Observed
 from nyc3dgeo.rows import Rows
 
 _SAMPLE_SIZES = (1, 4, 12, 32)
-# A track is smoothed in windows, each of which answers for the sightings in its middle.
-_WINDOW, _ANSWERED = 24, 10
+# A long track is smoothed in windows. Each answers for a few sightings, and takes as many again
+# from farther along, because a second or so of video says little about a speed.
+_ANSWERED, _CONTEXT = 12, 56
 _REWEIGHTINGS = 2
 _USUAL_SQUARES = 6.0
 _BATCH = 256
@@ -49,12 +50,16 @@ def smooth(seen: Observed, groups: Groups) -> Paths:
     """For each row: the vehicle's place and velocity then, if it is free to move."""
     n_rows = len(seen)
     paths = Paths(*(np.empty((n_rows, *shape)) for shape in ((2,), (2, 2), (2,), (2, 2))))
-    is_long = groups.sizes > _WINDOW
+    is_long = groups.sizes > 2 * _ANSWERED
     window_of_row = np.where(is_long[groups.of_row], groups.places // _ANSWERED, 0)
     group, window = runs(window_of_row[groups.last] + 1)
-    middle = window * _ANSWERED + _ANSWERED // 2
-    for count, batch in _by_size(groups.sizes[group], (*_SAMPLE_SIZES[:-1], _WINDOW)):
+    middle, spans = window * _ANSWERED + _ANSWERED // 2, (_ANSWERED, _CONTEXT)
+    for count, batch in _by_size(groups.sizes[group], (*_SAMPLE_SIZES[:-1], 2 * _ANSWERED)):
         rows = groups.sample(group[batch], middle[batch], count, count)
+        long = batch[is_long[group[batch]]]
+        parts = [groups.sample(group[long], middle[long], span, _ANSWERED) for span in spans]
+        if len(long):
+            rows[is_long[group[batch]]] = np.sort(np.hstack(parts), axis=1)
         is_answered = window_of_row[rows] == window[batch, None]
         for field, values in zip(vars(paths).values(), _follow(seen, rows), strict=True):
             field[rows[is_answered]] = values[is_answered]

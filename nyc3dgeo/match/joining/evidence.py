@@ -8,26 +8,22 @@ from scipy.special import expit, ndtr
 
 from nyc3dgeo.match.joining import journeys, resemblance
 from nyc3dgeo.match.joining.groups import Groups, in_batches
-from nyc3dgeo.match.joining.model import (
-    Misfit,
-    Motion,
-    deviations,
-    error_covariance,
-    misfit,
-    unit_vectors,
-)
+from nyc3dgeo.match.joining.model import log_densities, unit_vectors
 from nyc3dgeo.match.joining.observed import Observed
 from nyc3dgeo.rows import Rows
 
-# The density of vehicles that have not been seen before, in each square metre of street.
-STRANGERS = 1 / 400
-TAIL = 6.0  # degrees of freedom
+# Vehicles in a square metre of street. It takes about TURNOVER_S for one to go and a stranger to
+# come instead, though a few are simply missed by one photo and found by another.
+DENSITY, TURNOVER_S, OVERLOOKED = 1 / 400, 20.0, 0.005
 # The chance that a vehicle starts or stops just where two groups meet.
-STATE_DOUBT = 0.02
+SETS_OFF = 0.02
 # A stop that has lasted t goes on for d more with the chance (1 + d / (t + USUAL_STOP_S))^-LEAVING.
 USUAL_STOP_S, LEAVING = 60.0, 0.3
+UNTIMED_S = 5.0  # photos with no time are taken to be this far apart
 # The chance that another vehicle fills the very place that one has left.
 REFILLED = 0.5
+# The chance that a fixed camera misses a vehicle once; it misses it n times with 1/n of that.
+MISSED = 0.3
 # The embedding sees the background too, so alone it says this much at most across a break.
 MOST_ACROSS_A_BREAK = 2.0
 HEADING_SIGMA, TURN_PER_S = np.radians(20.0), np.radians(12.0)
@@ -36,7 +32,7 @@ FLIPPED, ASKEW = 0.08, 0.1
 _SPAN = 16
 _SAMPLE_SIZES = (1, 2, 5)
 _GATE_SIGMAS = 5.0
-_BATCH = 2000
+_BATCH = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +77,12 @@ def weigh(seen: Observed, groups: Groups, pairs: NDArray) -> Evidence:
     return Evidence(meeting, *odds)
 
 
+def unseen_s(seen: Observed, groups: Groups, pairs: NDArray) -> NDArray:
+    """From the end of one to the start of the other; 0 if they overlap."""
+    starts_s, ends_s = seen.time_s[groups.first[pairs.T]], seen.time_s[groups.last[pairs.T]]
+    return np.nan_to_num(np.maximum(*starts_s) - np.minimum(*ends_s), nan=UNTIMED_S).clip(0)
+
+
 def _within_reach(seen: Observed, meeting: NDArray) -> NDArray:
     earlier, later = meeting.T
     gap_s = np.nan_to_num(seen.time_s[later] - seen.time_s[earlier])
@@ -93,64 +95,49 @@ def _weigh_samples(
     seen: Observed, groups: Groups, pairs: NDArray, meeting: NDArray, one: NDArray, other: NDArray
 ) -> tuple[NDArray, ...]:
     is_timed = seen.is_timed[groups.last[pairs]].all(axis=1)
-    ends_s, starts_s = seen.time_s[groups.last[pairs]], seen.time_s[groups.first[pairs]]
     gap_s = np.where(is_timed, seen.time_s[meeting[:, 1]] - seen.time_s[meeting[:, 0]], 0)
+    break_s = unseen_s(seen, groups, pairs)
+    turnover = break_s / (break_s + TURNOVER_S)
+    strangers = DENSITY * (OVERLOOKED + turnover)
 
-    still, moving = misfits(seen, np.sort(np.hstack([one, other]), axis=1))
-    log_still = log_moving = np.full(len(pairs), np.log(2 / STRANGERS))
+    # Each is the logarithm of a density: of one group, given the other, over that of a stranger.
+    still, moving = log_densities(seen, np.sort(np.hstack([one, other]), axis=1)) - np.log(
+        strangers
+    )
+    both_stand, both_move = 2.0, 2.0  # over the even odds that each has by itself
     for rows in (one, other):
-        own_still, own_moving = misfits(seen, rows)
+        own_still, own_moving = log_densities(seen, rows)
         still, moving = still - own_still, moving - own_moving
-        stillness = expit(log_odds_of_stillness(own_still, own_moving, rows))
-        log_still = log_still + np.log(STATE_DOUBT * is_timed + stillness + 1e-12)
-        log_moving = log_moving + np.log(STATE_DOUBT + 1 - stillness)
+        both_stand = both_stand * (expit(own_still - own_moving) + 1e-100)
+        # One that stood may set off just where it ends.
+        both_move = both_move * (expit(own_moving - own_still) + 1e-100 + SETS_OFF * (break_s > 0))
 
     nose, other_nose = (_heading(seen, rows) for rows in (one, other))
-    in_place = log_still + still.log_density(2, TAIL) + _log_heading_ratio(nose, other_nose, 0)
-    stays = _chance_of_staying(seen, groups, pairs, is_timed, starts_s, ends_s)
-    drove = log_moving + moving.log_density(3, TAIL) + _log_nose_first(seen, meeting)
-    drove += _log_heading_ratio(nose, other_nose, gap_s + _spread_s(seen, one, other))
-    travelled = log_moving + journeys.log_density(seen, *meeting.T)
-    is_after = starts_s.max(axis=1) > ends_s.min(axis=1)
+    still += _log_heading_ratio(nose, other_nose, 0)
+    stood_s = np.nan_to_num(seen.time_s[groups.last[pairs]] - seen.time_s[groups.first[pairs]]).max(
+        axis=1
+    )
+    stays = (1 + break_s / (stood_s + USUAL_STOP_S)) ** -LEAVING
+    # Where it is not sure that both stand, they may be two that pass the same spot of a lane.
+    makes_way = both_stand * (1 - stays + (1 - both_stand / 2) * turnover**2)
+    missed = np.where(is_timed, _log_chance_of_missing(seen, groups, pairs), 0)
+    moving += _log_nose_first(seen, meeting)
+    moving += _log_heading_ratio(nose, other_nose, gap_s + _spread_s(seen, one, other))
+    travelled = np.log(both_move / strangers) + journeys.log_density(seen, *meeting.T)
     return (
-        in_place + np.log(stays),
-        in_place + np.log(REFILLED * (1 - stays) + 1e-12),
-        np.where(is_timed, drove, -np.inf),
-        np.where(is_after, travelled, -np.inf),
+        still + np.log(both_stand * stays) + missed,
+        still + np.log(REFILLED * makes_way + 1e-100),
+        np.where(is_timed, moving + np.log(both_move) + missed, -np.inf),
+        np.where(is_timed & (break_s > 0), travelled, -np.inf),
         resemblance.log_ratios(seen, one, other),
     )
 
 
-def misfits(seen: Observed, rows: NDArray) -> tuple[Misfit, Misfit]:
-    """Of a vehicle that stands, and of one that moves."""
-    if rows.shape[1] == 1:
-        perfect = Misfit(np.zeros(len(rows)), np.zeros(len(rows)))
-        return perfect, perfect
-    errors, apart = error_covariance(seen, rows), deviations(seen, rows)
-    return misfit(errors, apart), misfit(errors + Motion(seen, rows).positions(), apart)
-
-
-def log_odds_of_stillness(still: Misfit, moving: Misfit, rows: NDArray) -> NDArray:
-    n_free = 2 * np.count_nonzero(np.diff(rows), axis=1)
-    return still.log_density(n_free, TAIL) - moving.log_density(n_free, TAIL)
-
-
-def _chance_of_staying(
-    seen: Observed,
-    groups: Groups,
-    pairs: NDArray,
-    is_timed: NDArray,
-    starts_s: NDArray,
-    ends_s: NDArray,
-) -> NDArray:
-    gap_s = (starts_s.max(axis=1) - ends_s.min(axis=1)).clip(0)
-    stops = np.where(is_timed, gap_s / ((ends_s - starts_s).max(axis=1) + USUAL_STOP_S), 1.0)
-    # A fixed camera that has looked in between would have seen it there, unless it was hidden.
+def _log_chance_of_missing(seen: Observed, groups: Groups, pairs: NDArray) -> NDArray:
+    """A fixed camera that has looked in between would have seen it, unless it was hidden."""
     left, came = groups.last[pairs].min(axis=1), groups.first[pairs].max(axis=1)
-    is_watched = is_timed & (seen.camera[left] == seen.camera[came])
-    n_looks = np.where(is_watched, seen.frame[came] - seen.frame[left], 1).clip(1)
-    stays = (1 + stops) ** -LEAVING
-    return stays / (stays + (1 - stays) * n_looks)
+    n_misses = (seen.frame[came] - seen.frame[left] - 1) * (seen.camera[left] == seen.camera[came])
+    return np.where(n_misses > 0, np.log(MISSED / n_misses.clip(1)), 0)
 
 
 def _heading(seen: Observed, rows: NDArray) -> NDArray:

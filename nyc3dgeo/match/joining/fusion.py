@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.match.joining import headings
 from nyc3dgeo.match.joining.estimation import Paths, Places, smooth, triangulate
-from nyc3dgeo.match.joining.evidence import log_odds_of_stillness, misfits
 from nyc3dgeo.match.joining.groups import Groups, in_batches
+from nyc3dgeo.match.joining.model import log_densities
 from nyc3dgeo.match.joining.observed import Observed
 from nyc3dgeo.place.uncertainty import NINE_IN_TEN, radius_m
 from nyc3dgeo.rows import Rows
@@ -47,8 +47,8 @@ def fuse(seen: Observed, groups: Groups) -> Fused:
     places, paths = triangulate(seen, groups).take(groups.of_row), smooth(seen, groups)
     state = _states(seen, groups, places, paths)
     moves, stands = (state[groups.of_row] == each for each in (MOVING, STATIONARY))
-    xy = np.where(moves[:, None], paths.xy, places.xy)
-    error_m = radius_m(np.where(moves[:, None, None], paths.covariance, places.covariance))
+    xy = np.where(stands[:, None], places.xy, paths.xy)
+    error_m = radius_m(np.where(stands[:, None, None], places.covariance, paths.covariance))
     speed, speed_sigma = _speeds(paths)
     is_under_way = moves & (speed > np.maximum(headings.LEAST_M_PER_S, 3 * speed_sigma))
     at_rest = np.where(stands, 0, np.nan)
@@ -62,7 +62,7 @@ def fuse(seen: Observed, groups: Groups) -> Fused:
     # A vehicle that is farther off than it seemed is larger than it seemed.
     scale = 1 + np.sum((xy - seen.xy) * seen.offset[:, :2], axis=1) / np.sum(seen.offset**2, axis=1)
     size_m = groups.mean(seen.size_m * scale.clip(0.75, 1.33)[:, None], seen.clarity)
-    surest = groups.best(-np.where(moves, error_m, seen.sigma_m))
+    surest = groups.best(-np.where(stands, seen.sigma_m, error_m))
     return Fused(state, size_m, _mean_speeds(seen, groups, poses), surest, poses)
 
 
@@ -83,7 +83,7 @@ def _states(seen: Observed, groups: Groups, places: Places, paths: Paths) -> NDA
     stillness = np.zeros(len(groups))
     for batch in in_batches(np.flatnonzero(groups.sizes > 1), _BATCH):
         rows = groups.sample(batch, np.zeros(1, dtype=int), len(seen), _SAMPLE)
-        stillness[batch] = log_odds_of_stillness(*misfits(seen, rows), rows)
+        stillness[batch] = np.subtract(*log_densities(seen, rows))
     away_m = np.linalg.norm(paths.xy - places.xy, axis=1)
     went_far = groups.total(1 * (away_m > _LEAST_MOVE_M / 2)) > 0
     # One that waits long and then drives off is still for most of any sample.

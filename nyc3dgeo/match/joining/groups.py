@@ -25,6 +25,9 @@ class Groups:
         """For each row, how many of its group come before it."""
         return self.place_of(self.of_row, np.arange(len(self.rows)))
 
+    def members(self, group: int) -> NDArray:
+        return self.rows[self.starts[group] :][: self.sizes[group]]
+
     def place_of(self, group: NDArray, row: NDArray) -> NDArray:
         """How many of a group come before any row."""
         return np.searchsorted(self._keys, group * len(self.rows) + row) - self.starts[group]

@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nyc3dgeo.match.joining import candidates, journeys
-from nyc3dgeo.match.joining.evidence import Evidence, weigh
+from nyc3dgeo.match.joining.evidence import Evidence, unseen_s, weigh
 from nyc3dgeo.match.joining.groups import Groups
+from nyc3dgeo.match.joining.links import Links
 from nyc3dgeo.match.joining.observed import Observed
 from nyc3dgeo.match.joining.rivals import Conflicts, probabilities
 from nyc3dgeo.match.joining.second_look import SecondLook, Verdicts
-from nyc3dgeo.rows import Rows
+from nyc3dgeo.match.joining.strays import strays
 
 # A link is made from this probability: over a half, since a wrong merge is worse than a split.
 ACCEPTED = 0.7
-_SURE = (0.99, 0.9)
+_SURE = (0.99, 0.85)
+# Short gaps first: a vehicle that is seen to drive on is not then taken for the next in its place.
+_GAPS_S = (1.2, 2.5, 6.0, np.inf)
 _HOPELESS_LOG_ODDS = -5.0
 # A group this large is not changed by one more, so it may take in several at once.
 _SETTLED_SIZE = 16
@@ -34,21 +37,17 @@ class Told:
     different: NDArray = field(default_factory=_no_pairs)
 
 
-@dataclass(frozen=True, eq=False)
-class Links(Rows):
-    rows: NDArray  # (N, 2)
-    probability: NDArray
-    decided_by: NDArray
-
-
 def join(
     seen: Observed, second_look: SecondLook | None = None, told: Told | None = None
 ) -> tuple[Groups, Links]:
     """The vehicles, and the links that span each."""
     linker = _Linker(seen, told or Told())
-    for least in _SURE:
-        linker.link(least)
+    for longest_s in _GAPS_S:
+        for least in _SURE:
+            linker.link(least, longest_s)
+    linker.release_strays()
     linker.add_journeys()
+    linker.link(_SURE[-1])
     if second_look:
         groups, pairs, _, _, probability = linker.assess()
         linker.verdicts = second_look.judge(seen, groups, pairs, probability)
@@ -59,41 +58,53 @@ def join(
 
 class _Linker:
     def __init__(self, seen: Observed, told: Told) -> None:
-        self.seen, self.different = seen, told.different
+        self.seen, self.told = seen, told
         self.labels = np.arange(len(seen))
-        self.links = [Links(_no_pairs(), np.empty(0), np.empty(0, dtype=str))]
+        self.links = [Links.told(_no_pairs())]
         self.verdicts = Verdicts(_no_pairs(), np.empty(0))
         self._journeys = _no_pairs()
-        # A merged group gets a new label, so evidence that is kept by labels is never stale.
+        # A group that changes gets a new label, so evidence that is kept by labels is never stale.
         self._next_label = len(seen)
         self._keys = np.empty(0, dtype=int)
         self._evidence = weigh(seen, Groups(self.labels), _no_pairs())
         self._obey(told.same)
 
+    def release_strays(self) -> None:
+        groups = Groups(self.labels)
+        conflicts = Conflicts(groups, self.seen.photo, self.told.different)
+        lost = strays(self.seen, groups, candidates.nearby(self.seen, groups), conflicts)
+        lost = np.setdiff1d(lost, self.told.same)
+        self.links = [Links.joined(self.links).without(lost)]
+        self.labels[np.isin(self.labels, self.labels[lost])] += self._next_label
+        self.labels[lost] = 2 * self._next_label + np.arange(len(lost))
+        self._next_label = 2 * self._next_label + len(lost)
+
     def add_journeys(self) -> None:
         groups = Groups(self.labels)
         self._journeys = groups.first[journeys.candidates(self.seen, groups)]
 
-    def link(self, least: float) -> None:
+    def link(self, least: float, longest_s: float = np.inf) -> None:
         while True:
-            groups, pairs, evidence, conflicts, probability = self.assess()
+            groups, pairs, evidence, conflicts, probability = self.assess(longest_s)
             verdict = self.verdicts.on(groups, pairs)
             order = np.argsort(-evidence.log_odds(verdict), kind="stable")
             order = order[probability[order] >= least]
             if not len(order):
                 return
             made = order[self._merge(groups, pairs[order], conflicts)]
-            reasons = _reasons(evidence.take(made), verdict[made])
-            self.links.append(Links(evidence.meeting[made], probability[made], reasons))
+            self.links.append(Links.found(evidence, verdict, probability).take(made))
 
-    def assess(self) -> tuple[Groups, NDArray, Evidence, Conflicts, NDArray]:
+    def assess(
+        self, longest_s: float = np.inf
+    ) -> tuple[Groups, NDArray, Evidence, Conflicts, NDArray]:
         """The groups, and the pairs of them that have a chance."""
         groups = Groups(self.labels)
-        conflicts = Conflicts(groups, self.seen.photo, self.different)
+        conflicts = Conflicts(groups, self.seen.photo, self.told.different)
         kept = groups.of_row[np.concatenate([self._journeys, self.verdicts.rows])]
         pairs = candidates.distinct(
             np.concatenate([candidates.nearby(self.seen, groups), kept]), len(groups)
         )
+        pairs = pairs[~(unseen_s(self.seen, groups, pairs) > longest_s)]
         pairs = pairs[~conflicts.between(*pairs.T)]
         evidence = self._weighed(groups, pairs)
         log_odds = evidence.log_odds(self.verdicts.on(groups, pairs))
@@ -102,7 +113,7 @@ class _Linker:
         return groups, pairs[is_open], evidence.take(is_open), conflicts, probability
 
     def _weighed(self, groups: Groups, pairs: NDArray) -> Evidence:
-        keys = groups.labels[pairs] @ (2 * len(self.seen), 1)
+        keys = groups.labels[pairs] @ (1 << 32, 1)
         known_at = np.searchsorted(self._keys, keys)
         is_new = np.append(self._keys, -1)[known_at] != keys
         known_at[is_new] = len(self._keys) + np.arange(np.count_nonzero(is_new))
@@ -135,18 +146,8 @@ class _Linker:
     def _obey(self, same: NDArray) -> None:
         while len(same):
             groups = Groups(self.labels)
-            conflicts = Conflicts(groups, self.seen.photo, self.different)
+            conflicts = Conflicts(groups, self.seen.photo, self.told.different)
             # A group conflicts with itself, so this also drops what is done.
             same = same[~conflicts.between(*groups.of_row[same].T)]
             made = same[self._merge(groups, groups.of_row[same], conflicts)]
-            self.links.append(Links(made, np.ones(len(made)), np.full(len(made), "correction")))
-
-
-def _reasons(evidence: Evidence, verdict: NDArray) -> NDArray:
-    by_geometry = np.logaddexp(evidence.stayed, evidence.drove)
-    by_geometry -= np.logaddexp(0, evidence.replaced)
-    return np.select(
-        [~np.isnan(verdict), by_geometry < 1, evidence.stayed > evidence.drove],
-        ["matcher", "appearance", "place"],
-        "motion",
-    )
+            self.links.append(Links.told(made))

@@ -4,60 +4,58 @@ Each function takes (P, K) rows of sightings in the order of time: P samples, ea
 vehicle. A row may repeat, and counts once. A covariance is (P, 2K, 2K), over x and y of each row.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammaln
 
 from nyc3dgeo.match.joining.observed import Observed
 
 # Of a sighting's variance: what a misjudged size adds to all of a vehicle's sightings along their
 # lines of sight, what similar views share, and what is its own.
-SIZE_SHARE, VIEW_SHARE, OWN_SHARE = 0.3, 0.6, 0.15
+SIZE_SHARE, VIEW_SHARE, OWN_SHARE = 0.2, 0.7, 0.15
 # Views this far apart, in radians or in the logarithm of the distance, share 1/e of their part.
-VIEW_REACH = 0.5
+VIEW_REACH = 0.25
+# Poses drift: cameras this far apart share 1/e of their error, but for a part that is their own.
+POSE_REACH_M, OWN_POSE_SHARE = 20.0, 0.1
+
+TAIL = 4.0  # Student's degrees of freedom: some vehicles are placed far worse than others
 
 SPEED_SIGMA_M_PER_S = 10.0
 SPEED_MEMORY_S = 60.0
 # As shares of the distance: sideways all along, on each step, and for each radian turned.
 DRIFT, WANDER, CORNERING = 0.1, 0.05, 0.3
 
-ANYWHERE_M2 = 1e6  # the variance of where the vehicle is, before any sighting
+_ANYWHERE_M2 = 1e6  # the variance of where the vehicle is, before any sighting
 _LONGEST_STEP_S = 600.0  # a longer one tells no less, and would cost precision
 _UNIT = np.eye(2)
 
 
-@dataclass(frozen=True, eq=False)
-class Misfit:
-    """Apart, so that the caller can give the squares a heavy tail."""
+def log_densities(seen: Observed, rows: NDArray) -> NDArray:
+    """(2, P) of how the rows lie among themselves: if the vehicle stands, and if it moves."""
+    if rows.shape[1] == 1:
+        return np.zeros((2, len(rows)))
+    errors, apart = error_covariance(seen, rows), deviations(seen, rows)
+    count, n_distinct = rows.shape[1], 1 + np.count_nonzero(np.diff(rows), axis=1)
+    anywhere = _ANYWHERE_M2 * np.tile(_UNIT, (count, count))
+    return np.array(
+        [
+            _log_student(covariance + anywhere, apart, 2 * n_distinct - 2) + np.log(_ANYWHERE_M2)
+            for covariance in (errors, errors + Motion(seen, rows).positions())
+        ]
+    )
 
-    squares: NDArray  # Mahalanobis
-    log_scale: NDArray
 
-    def __sub__(self, other: Misfit) -> Misfit:
-        return Misfit(self.squares - other.squares, self.log_scale - other.log_scale)
-
-    def log_density(self, n_free: NDArray | float, tail: float) -> NDArray:
-        """Student's t with `tail` degrees of freedom, in `n_free` dimensions."""
-        return -self.log_scale - (tail + n_free) / 2 * np.log1p(self.squares.clip(0) / tail)
-
-
-def misfit(covariance: NDArray, deviations: NDArray) -> Misfit:
-    """Of (P, 2K) deviations from a place that is not known."""
-    size = deviations.shape[1]
+def _log_student(covariance: NDArray, apart: NDArray, n_free: NDArray) -> NDArray:
+    size = apart.shape[1]
     # The last row of this matrix's factor is the whitened deviations.
-    bordered = np.empty((len(deviations), size + 1, size + 1))
-    bordered[:, :size, :size] = covariance + ANYWHERE_M2 * shared(size // 2)
-    bordered[:, size, :size], bordered[:, size, size] = deviations, 1e30
+    bordered = np.empty((len(apart), size + 1, size + 1))
+    bordered[:, :size, :size], bordered[:, size, :size] = covariance, apart
+    bordered[:, size, size] = 1e30
     factor = np.linalg.cholesky(bordered)
-    log_scale = np.log(np.einsum("pii->pi", factor)[:, :size]).sum(axis=1)
-    log_scale += (size / 2 - 1) * np.log(2 * np.pi) - np.log(ANYWHERE_M2)
-    return Misfit((factor[:, size, :size] ** 2).sum(axis=1), log_scale)
-
-
-def shared(count: int) -> NDArray:
-    """The covariance of a shift that all the rows have in common."""
-    return np.tile(_UNIT, (count, count))
+    squares, half = (factor[:, size, :size] ** 2).sum(axis=1), (TAIL + n_free) / 2
+    log_volume = np.log(np.einsum("pii->pi", factor)[:, :size]).sum(axis=1)
+    normaliser = gammaln(half) - gammaln(TAIL / 2) - n_free / 2 * np.log(np.pi * TAIL)
+    return normaliser - log_volume - half * np.log1p(squares / TAIL)
 
 
 def deviations(seen: Observed, rows: NDArray) -> NDArray:
@@ -68,17 +66,17 @@ def deviations(seen: Observed, rows: NDArray) -> NDArray:
 def error_covariance(seen: Observed, rows: NDArray) -> NDArray:
     n_samples, count = rows.shape
     line, root = seen.sight_line[rows], seen.error_root[rows]
-    products = line @ line.swapaxes(1, 2)
-    squares = np.einsum("pkk->pk", products)
-    apart = np.sqrt((squares[:, :, None] + squares[:, None] - 2 * products).clip(0))
     repeats = (rows[:, :, None] == rows[:, None]).sum(axis=2)
-    shares = VIEW_SHARE * np.exp(-apart / VIEW_REACH) + _diagonal(OWN_SHARE * repeats)
+    shares = VIEW_SHARE * np.exp(-_distances(line) / VIEW_REACH) + _diagonal(OWN_SHARE * repeats)
     stacked = root.reshape(n_samples, 2 * count, 2)
 
     level = line[..., :2] / np.linalg.norm(line[..., :2], axis=2, keepdims=True).clip(1e-9)
     by_size = (root @ level[..., None]).reshape(n_samples, -1) * np.sqrt(SIZE_SHARE)
     camera, pose_m = seen.camera[rows], np.sqrt(seen.pose_variance[rows])
-    by_pose = (camera[:, :, None] == camera[:, None]) * pose_m[:, :, None] * pose_m[:, None]
+    eyes = seen.xy[rows] - seen.xy[rows[:, :1]] - seen.offset[rows, :2]
+    by_pose = (1 - OWN_POSE_SHARE) * np.exp(-_distances(eyes) / POSE_REACH_M)
+    by_pose += OWN_POSE_SHARE * (camera[:, :, None] == camera[:, None])
+    by_pose *= pose_m[:, :, None] * pose_m[:, None]
     covariance = _doubled(shares) * (stacked @ stacked.swapaxes(1, 2))
     covariance += by_size[:, :, None] * by_size[:, None]
     return _plus_round(covariance, by_pose)
@@ -129,6 +127,12 @@ def _along(covariance: NDArray, row_axes: NDArray, column_axes: NDArray) -> NDAr
     left, right = (unit_vectors(axes).reshape(len(axes), -1) for axes in (row_axes, column_axes))
     aligned = _doubled(covariance) * left[:, :, None] * right[:, None]
     return _plus_round(aligned, DRIFT**2 * covariance)
+
+
+def _distances(points: NDArray) -> NDArray:
+    products = points @ points.swapaxes(1, 2)
+    squares = np.einsum("pkk->pk", products)
+    return np.sqrt((squares[:, :, None] + squares[:, None] - 2 * products).clip(0))
 
 
 def _doubled(matrices: NDArray) -> NDArray:

@@ -10,6 +10,8 @@ from nyc3dgeo.rows import Rows
 
 # The fit does not know how little a real vehicle may resemble its shape.
 _LEAST_SIGMA_M = 0.05
+# A vehicle this tall in the photo has twice the variance that its fit states.
+_BLURRED_HEIGHT_PX = 30.0
 _TELLING_HEIGHT_PX = 60.0
 
 
@@ -40,7 +42,8 @@ class Observed(Rows):
     def error_root(self) -> NDArray:
         """(N, 2, 2) the symmetric square root of the covariance."""
         variances, axes = np.linalg.eigh(self.covariance)
-        sigmas = np.sqrt(variances.clip(0) + _LEAST_SIGMA_M**2)
+        smallness = 1 + (_BLURRED_HEIGHT_PX / self.height_px.clip(10)) ** 2
+        sigmas = np.sqrt(variances.clip(0) * smallness[:, None] + _LEAST_SIGMA_M**2)
         return axes * sigmas[:, None] @ axes.swapaxes(1, 2)
 
     @cached_property

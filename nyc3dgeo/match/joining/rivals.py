@@ -18,12 +18,17 @@ class Conflicts:
         told = photo.max(initial=0) + 1 + np.arange(len(different)).repeat(2)
         group = np.concatenate([groups.of_row, groups.of_row[different].ravel()])
         occasion = np.unique(np.concatenate([photo, told]), return_inverse=True)[1]
-        self._present = sparse.csr_array((np.ones(len(group), np.int32), (group, occasion)))
+        weight = np.where(np.arange(len(group)) < len(photo), 1, np.inf)
+        self._present = sparse.csr_array((weight, (group, occasion)))
         self._shared = self._present @ self._present.T
         self._shared.sum_duplicates()  # which lets a look-up bisect
 
     def between(self, one: NDArray, other: NDArray) -> NDArray:
-        return self._shared[one, other] > 0 if len(one) else np.zeros(0, dtype=bool)
+        return self.count(one, other) > 0
+
+    def count(self, one: NDArray, other: NDArray) -> NDArray:
+        """Of the photos that show both; infinite if they were told apart."""
+        return self._shared[one, other] if len(one) else np.zeros(0)
 
     def occasions(self, group: int) -> list[int]:
         bounds = self._present.indptr
