@@ -29,7 +29,7 @@ class Identities(Rows):
 
 def identities(found: Predictions, vehicle: NDArray, fused_xy: NDArray, truth: Truth) -> Identities:
     """`vehicle` is 0 for a prediction that has none. Labels that follow no vehicle give no rows."""
-    is_tracked = np.not_equal(truth.track, None) & ~truth.is_ignore
+    is_tracked = truth.track.astype(bool) & ~truth.is_ignore
     track = np.where(is_tracked, truth.track, "").astype(str)
     is_tracked &= np.any(is_tracked & (Groups(track).places > 0))
     label = claims(found, truth)

@@ -28,7 +28,7 @@ def read_corrections(conn: psycopg.Connection) -> dict[str, NDArray]:
 def _sighting_in(conn: psycopg.Connection, photo_id: int | None, box: list[float] | None) -> int:
     """0 if none fills the box."""
     query = "SELECT id, x1, y1, x2, y2 FROM sightings WHERE photo_id = %s"
-    rows = np.array(conn.execute(query, [photo_id]).fetchall())
+    rows: NDArray = np.array(conn.execute(query, [photo_id]).fetchall())
     if not len(rows) or np.shape(box or []) != (4,):
         return 0
     (overlaps,) = iou(np.array([box], dtype=float), rows[:, 1:])

@@ -52,6 +52,8 @@ def test_the_demo_is_accurate(cli, out):
     assert figures["ap"] > 0.9
     assert figures["position_mean_m"] < 1.0
     assert figures["flips"] < 0.03
+    assert figures["idf1"] > 0.9
+    assert figures["vehicles"] == pytest.approx(figures["tracks"], rel=0.15)
 
 
 @pytest.mark.parametrize("track", ["wrong-way", "double-parked", "on-sidewalk"])
@@ -62,6 +64,20 @@ def test_each_offender_keeps_its_place_heading_and_score(out, track):
     assert miss_m < 0.05 * true.range_m
     assert angle_between_deg(found.heading_deg, true.heading_deg) < 15
     assert found.score > 0.5
+
+
+def test_each_offender_is_one_vehicle_with_its_state_and_colour(out):
+    vehicles = pd.read_csv(out / "vehicles.csv", index_col="vehicle_id")
+    tracks = geopandas.read_file(out / "result.gpkg", layer="tracks").set_index("vehicle_id")
+    red, van, suv = (
+        vehicles.loc[sighting_of(out, track)[0].vehicle_id]
+        for track in ("wrong-way", "double-parked", "on-sidewalk")
+    )
+
+    assert (red.state, red.colour, suv.state, suv.colour) == ("moving", "red", "stationary", "blue")
+    assert tracks.distance_m[red.name] == pytest.approx(9.55, rel=0.1)
+    assert van.n_sightings >= 17
+    assert vehicles.n_sightings.sum() == len(pd.read_csv(out / "sightings.csv"))
 
 
 def test_the_map_tells_on_the_offenders(out):
@@ -77,6 +93,8 @@ def test_the_results_hold_what_the_design_promises(out):
     centres = footprints.centroid.to_crs(4326)
 
     assert set(promised.split(",")) <= set(sightings)
+    of_vehicles = "vehicle_id,type,state,lon,lat,heading_deg,error_m,first_seen,last_seen,"
+    assert (out / "vehicles.csv").read_text().startswith(of_vehicles)
     assert sightings.score.min() >= 0.5
     assert footprints.crs.to_epsg() == 32118
     assert centres.x.to_numpy() == pytest.approx(sightings.lon.to_numpy(), abs=1e-7)
@@ -89,6 +107,7 @@ def test_the_report_needs_no_other_file(out):
     assert "Average precision" in page
     assert page.count('src="data:image/jpeg') == len(re.findall(r"\b(?:src|href)=", page)) == 6
     assert page.count('<g class="sighting') == len(pd.read_csv(out / "sightings.csv"))
+    assert page.count('<g class="vehicle') == len(pd.read_csv(out / "vehicles.csv"))
 
 
 def test_the_ablation_ranks_by_each_cue(cli, out):

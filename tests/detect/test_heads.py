@@ -75,7 +75,8 @@ def test_torch_gives_what_the_converted_encoder_gives(heads, renders):
     by_torch = load_heads(device="cpu:0").describe(*asked)
 
     for name, expected in vars(heads.describe(*asked)).items():
-        assert getattr(by_torch, name) == pytest.approx(expected, abs=0.03), name
+        tolerance = 4 if name == "embedding" else 0.03  # of 127
+        assert getattr(by_torch, name) == pytest.approx(expected, abs=tolerance), name
 
 
 def test_a_device_that_torch_lacks_is_refused():
@@ -86,7 +87,8 @@ def test_a_device_that_torch_lacks_is_refused():
 def test_no_boxes_give_empty_arrays(heads, renders):
     empty = heads.describe(renders[0].image, np.empty((0, 4)), np.empty((0, 3)))
 
-    assert [array.shape for array in vars(empty).values()] == [(0, 72), (0, 20), (0, 4), (0, 4)]
+    shapes = [array.shape for array in vars(empty).values()]
+    assert shapes == [(0, width) for width in (72, 20, 4, 4, 128, 3)]
 
 
 def test_boxes_with_no_area_or_beyond_the_photo_still_get_distributions(heads, renders):

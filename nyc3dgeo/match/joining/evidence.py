@@ -29,6 +29,7 @@ MOST_ACROSS_A_BREAK = 2.0
 HEADING_SIGMA, TURN_PER_S = np.radians(20.0), np.radians(12.0)
 FLIPPED, ASKEW = 0.08, 0.1
 
+_LONGEST_GUESS_S = 10.0  # between cameras, a speed and a heading tell nothing beyond this
 _SPAN = 16
 _SAMPLE_SIZES = (1, 2, 5)
 _GATE_SIGMAS = 5.0
@@ -46,12 +47,17 @@ class Evidence(Rows):
     travelled: NDArray  # unseen, between cameras
     resemblance: NDArray
 
+    @property
+    def is_journey(self) -> NDArray:
+        return self.travelled > np.maximum(self.stayed, self.drove)
+
     def log_odds(self, verdict: NDArray) -> NDArray:
         """`verdict` is the matcher's log-ratio, or NaN where it was not asked."""
         is_judged = ~np.isnan(verdict)
         # The two look at the same pixels, so they are not independent.
         near = np.where(is_judged, verdict + self.resemblance / 2, self.resemblance)
         far = np.where(is_judged, verdict, np.minimum(self.resemblance, MOST_ACROSS_A_BREAK))
+        near = np.where(self.is_journey, far, near)
         same = np.logaddexp(np.logaddexp(self.stayed, self.drove) + near, self.travelled + far)
         return same - np.logaddexp(0, self.replaced + near - far)
 
@@ -123,11 +129,14 @@ def _weigh_samples(
     missed = np.where(is_timed, _log_chance_of_missing(seen, groups, pairs), 0)
     moving += _log_nose_first(seen, meeting)
     moving += _log_heading_ratio(nose, other_nose, gap_s + _spread_s(seen, one, other))
-    travelled = np.log(both_move / strangers) + journeys.log_density(seen, *meeting.T)
+    travelled = np.log(both_move / strangers) + journeys.log_density(
+        seen, *meeting.T, nose, other_nose
+    )
+    is_followed = is_timed & (np.isinf(travelled) | (break_s < _LONGEST_GUESS_S))
     return (
         still + np.log(both_stand * stays) + missed,
         still + np.log(REFILLED * makes_way + 1e-100),
-        np.where(is_timed, moving + np.log(both_move) + missed, -np.inf),
+        np.where(is_followed, moving + np.log(both_move) + missed, -np.inf),
         np.where(is_timed & (break_s > 0), travelled, -np.inf),
         resemblance.log_ratios(seen, one, other),
     )

@@ -19,6 +19,9 @@ _DECISIVE_LOG_ODDS = 2.0
 # A vehicle has moved if it went this far, which a box that wavers does not make it seem to.
 _LEAST_MOVE_M, _MOVE_SIGMAS = 2.0, 2.5
 _LEAST_AWAY = 3
+# However many views agree, the middle of a real vehicle is not quite that of its shape.
+_SHAPE_SIGMA_M = 0.2
+_HEAVY_TAIL = 1.25  # about what Student's t adds to nine in ten
 _SAMPLE, _BATCH = 8, 2000
 
 
@@ -45,10 +48,13 @@ class Fused:
 
 def fuse(seen: Observed, groups: Groups) -> Fused:
     places, paths = triangulate(seen, groups).take(groups.of_row), smooth(seen, groups)
-    state = _states(seen, groups, places, paths)
+    stillness = _log_odds_of_stillness(seen, groups)
+    state = _states(seen, groups, places, paths, stillness)
     moves, stands = (state[groups.of_row] == each for each in (MOVING, STATIONARY))
-    xy = np.where(stands[:, None], places.xy, paths.xy)
-    error_m = radius_m(np.where(stands[:, None, None], places.covariance, paths.covariance))
+    in_place = stands | (~moves & (stillness[groups.of_row] > 0))
+    xy = np.where(in_place[:, None], places.xy, paths.xy)
+    covariance = np.where(stands[:, None, None], places.covariance, paths.covariance)
+    error_m = _HEAVY_TAIL * radius_m(covariance + _SHAPE_SIGMA_M**2 * np.eye(2))
     speed, speed_sigma = _speeds(paths)
     is_under_way = moves & (speed > np.maximum(headings.LEAST_M_PER_S, 3 * speed_sigma))
     at_rest = np.where(stands, 0, np.nan)
@@ -79,11 +85,17 @@ def _mean_speeds(seen: Observed, groups: Groups, poses: Poses) -> NDArray:
     return np.divide(distance_m, duration_s, out=at_first, where=(duration_s > 0) & (at_first > 0))
 
 
-def _states(seen: Observed, groups: Groups, places: Places, paths: Paths) -> NDArray:
+def _log_odds_of_stillness(seen: Observed, groups: Groups) -> NDArray:
     stillness = np.zeros(len(groups))
     for batch in in_batches(np.flatnonzero(groups.sizes > 1), _BATCH):
         rows = groups.sample(batch, np.zeros(1, dtype=int), len(seen), _SAMPLE)
         stillness[batch] = np.subtract(*log_densities(seen, rows))
+    return stillness
+
+
+def _states(
+    seen: Observed, groups: Groups, places: Places, paths: Paths, stillness: NDArray
+) -> NDArray:
     away_m = np.linalg.norm(paths.xy - places.xy, axis=1)
     went_far = groups.total(1 * (away_m > _LEAST_MOVE_M / 2)) > 0
     # One that waits long and then drives off is still for most of any sample.

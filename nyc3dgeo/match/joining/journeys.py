@@ -6,7 +6,6 @@ from scipy.spatial import KDTree
 
 from nyc3dgeo.match.joining import resemblance
 from nyc3dgeo.match.joining.groups import Groups, in_batches
-from nyc3dgeo.match.joining.model import unit_vectors
 from nyc3dgeo.match.joining.observed import Observed
 
 # The speed over the straight line, lights and corners included, is log-normal.
@@ -17,11 +16,15 @@ SHORTEST_M, LONGEST_M = 50.0, 3000.0
 _TAKES_THE_STREET, _STREET_WIDTH_M = 0.4, 8.0
 
 _N_PLACES, _N_ARRIVALS, _N_KEPT = 8, 16, 3
+_HOPELESS = -16.0
 _BATCH = 20_000
 
 
-def log_density(seen: Observed, leaving: NDArray, arriving: NDArray) -> NDArray:
-    """For each square metre, of being found at one sighting after the other."""
+def log_density(seen: Observed, leaving: NDArray, arriving: NDArray, *noses: NDArray) -> NDArray:
+    """For each square metre, of being found at one sighting after the other.
+
+    `noses` are the headings at the two ends, as complex numbers.
+    """
     way = seen.xy[arriving] - seen.xy[leaving]
     distance_m = np.linalg.norm(way, axis=1).clip(1e-6)
     m_per_s = distance_m / (seen.time_s[arriving] - seen.time_s[leaving]).clip(1e-6)
@@ -34,8 +37,8 @@ def log_density(seen: Observed, leaving: NDArray, arriving: NDArray) -> NDArray:
     log_density = -((np.log(m_per_s / USUAL_M_PER_S) / SPEED_SPREAD) ** 2) / 2 + np.log(
         _TAKES_THE_STREET / (np.sqrt(2 * np.pi) * SPEED_SPREAD * distance_m * _STREET_WIDTH_M)
     )
-    for end in (leaving, arriving):
-        onward = np.sum(unit_vectors(seen.yaw[end]) * way, axis=1) / distance_m
+    for nose in noses:
+        onward = np.cos(np.angle(way @ (1, 1j) * nose.conj()))
         log_density += np.log(np.interp(onward, (-1, 0, 0.7), (0.02, 0.3, 1)))
     return np.where(is_possible, log_density, -np.inf)
 
@@ -59,8 +62,9 @@ def candidates(seen: Observed, groups: Groups) -> NDArray:
     arriving = arriving[places.sample(place, due, _N_ARRIVALS, _N_ARRIVALS)].ravel()
     leaving = leaving.repeat(_N_ARRIVALS)
 
-    merit = log_density(seen, leaving, arriving)
-    is_open = (merit > -16) & (np.diff(arriving, prepend=-1) != 0)
+    nose = groups.mean(np.exp(1j * seen.yaw), seen.clarity)[groups.of_row]
+    merit = log_density(seen, leaving, arriving, nose[leaving], nose[arriving])
+    is_open = (merit > _HOPELESS) & (np.diff(arriving, prepend=-1) != 0)
     pairs, merit = groups.of_row[np.column_stack([leaving, arriving])[is_open]], merit[is_open]
     clearest = groups.best(seen.clarity)[:, None]
     for batch in in_batches(np.arange(len(pairs)), _BATCH):

@@ -109,7 +109,8 @@ class _Linker:
         evidence = self._weighed(groups, pairs)
         log_odds = evidence.log_odds(self.verdicts.on(groups, pairs))
         is_open = log_odds > _HOPELESS_LOG_ODDS
-        probability = probabilities(pairs[is_open], log_odds[is_open], conflicts)
+        journey = evidence.is_journey * np.sign(groups.first[pairs] @ (-1, 1))
+        probability = probabilities(pairs[is_open], log_odds[is_open], conflicts, journey[is_open])
         return groups, pairs[is_open], evidence.take(is_open), conflicts, probability
 
     def _weighed(self, groups: Groups, pairs: NDArray) -> Evidence:
@@ -123,10 +124,11 @@ class _Linker:
 
     def _merge(self, groups: Groups, pairs: NDArray, conflicts: Conflicts) -> NDArray:
         """Merges, in order, the pairs that do not depend on each other. Gives their indices."""
-        sizes, made = groups.sizes.tolist(), []
+        sizes, labels = groups.sizes.tolist(), groups.labels.copy()
+        made: list[int] = []
         guests: set[int] = set()
         guests_occasions: dict[int, set[int]] = defaultdict(set)
-        labels, label_of_host = groups.labels.copy(), {}
+        label_of_host: dict[int, int] = {}
         for index, (one, other) in enumerate(pairs.tolist()):
             host, guest = (one, other) if sizes[one] >= sizes[other] else (other, one)
             if host in guests or guest in guests or guest in label_of_host:

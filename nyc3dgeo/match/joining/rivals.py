@@ -35,15 +35,24 @@ class Conflicts:
         return self._present.indices[bounds[group] : bounds[group + 1]].tolist()
 
 
-def probabilities(pairs: NDArray, log_odds: NDArray, conflicts: Conflicts) -> NDArray:
-    """A group can join only one of two that conflict. Belief propagation shares out the odds."""
+def probabilities(
+    pairs: NDArray, log_odds: NDArray, conflicts: Conflicts, journey: NDArray
+) -> NDArray:
+    """Belief propagation shares out the odds among links that exclude each other.
+
+    A group can join only one of two that conflict, and makes one journey from each of its ends.
+    `journey` is 1 for a journey from the first of a pair, -1 for one to it, and 0 for other links.
+    """
     order = np.argsort(-log_odds, kind="stable")
     # Each link has two ends. End e is at the group `at[e]`, and its twin is e ^ 1.
     at, to = pairs[order].ravel(), pairs[order, ::-1].ravel()
     meeting = Groups(at)
     end, rank = runs(np.minimum(meeting.sizes, _MOST_RIVALS)[meeting.of_row])
     rival = meeting.rows[meeting.starts[meeting.of_row[end]] + rank]
-    is_rival = (end != rival) & conflicts.between(to[end], to[rival])
+    way = np.outer(journey[order], (1, -1)).ravel()
+    is_rival = (end != rival) & (
+        conflicts.between(to[end], to[rival]) | (way[end] * way[rival] > 0)
+    )
     end, rival = end[is_rival], rival[is_rival]
 
     odds, twin = np.exp(log_odds[order]).repeat(2), np.arange(len(at)) ^ 1
