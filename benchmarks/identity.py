@@ -91,28 +91,31 @@ def pooled(scenes: list[Identities]) -> Identities:
 
 def table_row(name: str, joined: Identities) -> dict[str, str]:
     figures = identity_figures(joined)
+    miss_m = np.linalg.norm(joined.fused_xy - joined.true_xy, axis=1)
     return {
         "scene": name,
         "sightings": str(len(joined)),
         "IDF1": f"{figures['idf1']:.3f}",
         "counted / true": "{vehicles} / {tracks}".format(**figures),
-        "fused, m": f"{figures['fused_median_m'] or np.nan:.2f}",
-    }
+        "in error_m": f"{np.mean(miss_m < joined.error_m):.0%}",
+    } | ({"fused, m": f"{fused_m:.2f}"} if (fused_m := figures["fused_median_m"]) else {})
 
 
 def simulate(parts: list[Passages]) -> tuple[Passages, Identities, Fused, float]:
     true, seen = sighted(parts)
-    start = time.perf_counter()
+    start = time.process_time()
     with threadpool_limits(1, "blas"):
         groups, _ = join(seen)
         fused = fuse(seen, groups)
-    elapsed_s, never = time.perf_counter() - start, np.zeros(len(true), dtype=bool)
-    joined = Identities(groups.of_row, fused.poses.xy, true.vehicle, true.xy, never)
+    elapsed_s, never = time.process_time() - start, np.zeros(len(true), dtype=bool)
+    joined = Identities(
+        groups.of_row, fused.poses.xy, fused.poses.error_m, true.vehicle, true.xy, never
+    )
     return true, joined, fused, elapsed_s
 
 
 def traffic_row(data: Path, step: int) -> dict[str, str]:
-    """Real tracks at 10 Hz, as cameras every 60 m would see them within 50 m."""
+    """Real tracks at 10 Hz, as a grid of cameras 60 m apart would see them, each its own square."""
     crs, parts, speeds = MapCRS(32617), [], {}
     for file in sorted(data.glob("traffic/*/vehicles.csv")):
         for _, track in pd.read_csv(file).groupby("track"):
@@ -139,7 +142,7 @@ def traffic_row(data: Path, step: int) -> dict[str, str]:
 
 def scale_row(n_sightings: int) -> dict[str, str]:
     true, joined, _, elapsed_s = simulate(busy_street(n_sightings))
-    timing = {"s": f"{elapsed_s:.1f}", "ms a sighting": f"{1000 * elapsed_s / len(true):.2f}"}
+    timing = {"CPU s": f"{elapsed_s:.1f}", "ms a sighting": f"{1000 * elapsed_s / len(true):.2f}"}
     return table_row("busy street", joined) | timing
 
 

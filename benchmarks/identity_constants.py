@@ -5,7 +5,7 @@ Usage: python -m benchmarks.identity_constants DATA [--stored]   (as `benchmarks
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -51,8 +51,9 @@ class Scene:
 
     def joined(self) -> Identities:
         groups, _ = join(self.seen)
-        fused_xy = fuse(self.seen, groups).poses.xy
-        return identities(self.found, groups.of_row + 1, fused_xy, self.truth)
+        poses = fuse(self.seen, groups).poses
+        fused = replace(self.found, xy=poses.xy, error_m=poses.error_m)
+        return identities(fused, groups.of_row + 1, self.truth)
 
     def examples(self) -> tuple[NDArray, NDArray, NDArray]:
         """Every pair of labelled sightings: its features, whether it is one vehicle, its weight."""

@@ -22,13 +22,17 @@ class Identities(Rows):
 
     vehicle: NDArray
     fused_xy: NDArray  # of the vehicle at that time
+    error_m: NDArray
     track: NDArray
     true_xy: NDArray
     stands_still: NDArray
 
 
-def identities(found: Predictions, vehicle: NDArray, fused_xy: NDArray, truth: Truth) -> Identities:
-    """`vehicle` is 0 for a prediction that has none. Labels that follow no vehicle give no rows."""
+def identities(found: Predictions, vehicle: NDArray, truth: Truth) -> Identities:
+    """`found` has the fused places, and `vehicle` is 0 for one that has none.
+
+    Labels that follow no vehicle from photo to photo give no rows.
+    """
     is_tracked = truth.track.astype(bool) & ~truth.is_ignore
     track = np.where(is_tracked, truth.track, "").astype(str)
     is_tracked &= np.any(is_tracked & (Groups(track).places > 0))
@@ -36,7 +40,7 @@ def identities(found: Predictions, vehicle: NDArray, fused_xy: NDArray, truth: T
     rows = np.flatnonzero((label >= 0) & (vehicle > 0))
     rows = rows[is_tracked[label[rows]]]
     true = (column[label[rows]] for column in (track, truth.xy, _stands_still(track, truth.xy)))
-    return Identities(vehicle[rows], fused_xy[rows], *true)
+    return Identities(vehicle[rows], found.xy[rows], found.error_m[rows], *true)
 
 
 def identity_figures(found: Identities) -> Figures:

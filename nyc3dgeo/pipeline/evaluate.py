@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import psycopg
@@ -59,12 +60,16 @@ def read_identities(
     """`found` is what `read_predictions` gives for these photos."""
     joined = read_columns(
         conn,
-        """SELECT coalesce(t.vehicle_id, 0) AS vehicle, ST_X(t.geom) AS x, ST_Y(t.geom) AS y
+        """SELECT coalesce(t.vehicle_id, 0) AS vehicle, ST_X(t.geom) AS x, ST_Y(t.geom) AS y,
+                  t.error_m
            FROM all_sightings s LEFT JOIN track_point t ON t.sighting_id = s.id
            WHERE photo_id = ANY(%s) ORDER BY s.id""",
         [photo_ids],
     )
-    return identities(found, joined["vehicle"], np.column_stack([joined["x"], joined["y"]]), truth)
+    fused = replace(
+        found, xy=np.column_stack([joined["x"], joined["y"]]), error_m=joined["error_m"]
+    )
+    return identities(fused, joined["vehicle"], truth)
 
 
 def ablate(

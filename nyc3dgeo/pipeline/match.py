@@ -47,7 +47,7 @@ def match_sightings(
         else:
             keep_only(conn, [])
         conn.execute("UPDATE settings SET matcher = %s, match_fingerprint = %s", [matcher, inputs])
-    conn.execute("ANALYZE vehicle, track_point, link, sighting (vehicle_id)")
+    conn.execute("ANALYZE track_point, link, sighting (vehicle_id)")
 
 
 def _rows_of(pairs: NDArray, ids: NDArray) -> NDArray:

@@ -78,6 +78,7 @@ def _upsert(conn: psycopg.Connection, columns: dict[str, Any], srid: int) -> Non
     changes = ", ".join(f"{name} = excluded.{name}" for name in columns if name != "id")
     conn.execute(f"INSERT INTO vehicle TABLE matched ON CONFLICT (id) DO UPDATE SET {changes}")
     conn.execute("DROP TABLE matched")
+    conn.execute("ANALYZE vehicle")  # or each foreign key's check may scan the table
 
 
 def _assign(conn: psycopg.Connection, stored: StoredSightings, vehicle_ids: NDArray) -> None:

@@ -116,7 +116,9 @@ def test_idf1_pairs_each_track_with_one_vehicle():
     vehicle = np.array([1, 1, 1, 2, 1, 1, 3, 3])
     fused_xy = along_x([1, 1, 1, 9, 3, 3, 3, 50])
 
-    figures = identity_figures(Identities(vehicle, fused_xy, track, 0 * fused_xy, track != "c"))
+    joined = Identities(vehicle, fused_xy, np.ones(8), track, 0 * fused_xy, track != "c")
+
+    figures = identity_figures(joined)
 
     # a with 1 and one of b or c with 3, or else a with 2, b with 1 and c with 3.
     assert figures == {"idf1": 4 / 8, "vehicles": 3, "tracks": 3, "fused_median_m": 2.0}

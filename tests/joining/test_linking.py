@@ -64,10 +64,9 @@ def test_a_day_later_only_the_same_car_in_the_space_is_the_same_vehicle(second, 
     assert vehicles_in(true, join(seen, matcher_that_sees(true))[0]) == expected
 
 
-def test_a_day_later_a_like_embedding_is_not_enough():
-    true, seen = sighted(
-        [passages(0, TEN_S, (0, 0), look=0), passages(1, TEN_S + DAY_S, (0, 0), look=0)]
-    )
+@pytest.mark.parametrize("times_s", [TEN_S, np.arange(0, 8 * 3600, 120)])
+def test_a_day_later_a_like_embedding_is_not_enough_however_long_the_car_stood(times_s):
+    true, seen = sighted([passages(k, times_s + k * DAY_S, (0, 0), look=0) for k in range(2)])
 
     assert vehicles_in(true, join(seen)[0]) == [[0], [1]]
 

@@ -97,7 +97,7 @@ def _states(
     seen: Observed, groups: Groups, places: Places, paths: Paths, stillness: NDArray
 ) -> NDArray:
     away_m = np.linalg.norm(paths.xy - places.xy, axis=1)
-    went_far = groups.total(1 * (away_m > _LEAST_MOVE_M / 2)) > 0
+    went_far = groups.total(1 * (away_m > (_LEAST_MOVE_M + seen.sigma_m) / 2)) > 0
     # One that waits long and then drives off is still for most of any sample.
     is_away = away_m > _LEAST_MOVE_M + _MOVE_SIGMAS * seen.sigma_m
     n_away = groups.total(1 * is_away)

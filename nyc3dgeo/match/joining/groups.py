@@ -32,7 +32,7 @@ class Groups:
         """How many of a group come before any row."""
         return np.searchsorted(self._keys, group * len(self.rows) + row) - self.starts[group]
 
-    def sample(self, group: NDArray, middle: NDArray, span: int, count: int) -> NDArray:
+    def sample(self, group: NDArray, middle: NDArray, span: NDArray | int, count: int) -> NDArray:
         """(G, count) rows, evenly spread over the `span` nearest a place. A small group repeats."""
         width = np.minimum(self.sizes[group], span)
         low = self.starts[group] + np.clip(middle - width // 2, 0, self.sizes[group] - width)
