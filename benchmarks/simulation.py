@@ -73,6 +73,7 @@ def sighted(parts: Sequence[Passages], seed: int = 0) -> tuple[Passages, Observe
         frame=photo,
         time_s=true.time_s,
         xy=true.eye + placed,
+        eye=true.eye,
         offset=np.column_stack([placed, np.full(count, -_EYE_M)]),
         covariance=covariance + ACROSS_SIGMA_M**2 * np.eye(2),
         pose_variance=np.full(count, 0.01),

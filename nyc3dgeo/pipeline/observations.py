@@ -62,6 +62,7 @@ def read_observed(conn: psycopg.Connection) -> tuple[StoredSightings, Observed]:
         frame=rows["frame"],
         time_s=rows["time_s"],
         xy=xy,
+        eye=eye,
         offset=offset,
         covariance=rows["covariance"].reshape(-1, 2, 2),
         pose_variance=pose_variance(offset, *(rows[name] for name in accuracies)),

@@ -45,6 +45,13 @@ def test_a_thousand_photos_from_one_spot_do_not_make_a_place_exact():
     assert 0.7 * once.poses.error_m[0] < often.poses.error_m[0] < once.poses.error_m[0]
 
 
+def test_a_fixed_cameras_wavering_boxes_do_not_draw_a_car_toward_it():
+    true, _, found = fused(*(passages(k, np.arange(30) + 40 * k, (0, 0)) for k in range(100)))
+
+    assert abs(found.poses.xy[:, 1].mean()) < 0.25
+    assert np.mean(miss_m(true, found.poses.xy) < found.poses.error_m) > 0.85
+
+
 def test_one_wild_sighting_neither_shifts_a_parked_car_nor_makes_it_move():
     def spoiled(seen):
         return replace(seen, xy=seen.xy + np.outer(np.arange(len(seen)) == 4, (6, 0)))

@@ -47,7 +47,9 @@ class Fused:
 
 
 def fuse(seen: Observed, groups: Groups) -> Fused:
-    places, paths = triangulate(seen, groups).take(groups.of_row), smooth(seen, groups)
+    places = triangulate(seen, groups).take(groups.of_row)
+    places = triangulate(seen.about(places.xy), groups).take(groups.of_row)
+    paths = smooth(seen.about(smooth(seen, groups).xy), groups)
     stillness = _log_odds_of_stillness(seen, groups)
     state = _states(seen, groups, places, paths, stillness)
     moves, stands = (state[groups.of_row] == each for each in (MOVING, STATIONARY))

@@ -28,9 +28,7 @@ def log_density(seen: Observed, leaving: NDArray, arriving: NDArray, *noses: NDA
     way = seen.xy[arriving] - seen.xy[leaving]
     distance_m = np.linalg.norm(way, axis=1).clip(1e-6)
     m_per_s = distance_m / (seen.time_s[arriving] - seen.time_s[leaving]).clip(1e-6)
-    camera_apart_m = np.linalg.norm(
-        way - (seen.offset[arriving] - seen.offset[leaving])[:, :2], axis=1
-    )
+    camera_apart_m = np.linalg.norm(seen.eye[arriving] - seen.eye[leaving], axis=1)
     is_possible = (m_per_s < FASTEST_M_PER_S) & (
         np.minimum(distance_m, camera_apart_m) > SHORTEST_M
     )

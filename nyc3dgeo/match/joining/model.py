@@ -73,7 +73,7 @@ def error_covariance(seen: Observed, rows: NDArray) -> NDArray:
     level = line[..., :2] / np.linalg.norm(line[..., :2], axis=2, keepdims=True).clip(1e-9)
     by_size = (root @ level[..., None]).reshape(n_samples, -1) * np.sqrt(SIZE_SHARE)
     camera, pose_m = seen.camera[rows], np.sqrt(seen.pose_variance[rows])
-    eyes = seen.xy[rows] - seen.xy[rows[:, :1]] - seen.offset[rows, :2]
+    eyes = seen.eye[rows] - seen.eye[rows[:, :1]]
     by_pose = (1 - OWN_POSE_SHARE) * np.exp(-_distances(eyes) / POSE_REACH_M)
     by_pose += OWN_POSE_SHARE * (camera[:, :, None] == camera[:, None])
     by_pose *= pose_m[:, :, None] * pose_m[:, None]
