@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import psycopg
@@ -25,7 +26,9 @@ def compare(
     questions: Sequence[tuple[list[int], list[int]]],
 ) -> NDArray:
     """For pairs of sets of rows, the probability that each is one vehicle; NaN if none shows."""
-    matcher, answers, unread = Matcher(name, device), [], set()
+    matcher = Matcher(name, device)
+    answers: list[float] = []
+    unread: set[int] = set()
     with ThreadPoolExecutor(cpu_count()) as pool:
         for chunk in track(in_chunks(questions, _AT_ONCE), "Comparing look-alikes"):
             rows = sorted({row for question in chunk for side in question for row in side})
@@ -38,9 +41,7 @@ def compare(
                         looks[row] = pool.submit(matcher.look, glimpse)
             unread |= set(rows) - looks.keys()
             views = {row: look.result() for row, look in looks.items() if look.result().is_usable}
-            for question in chunk:
-                sides = [[views[row] for row in side if row in views] for side in question]
-                answers.append(matcher.probability(*sides) if all(sides) else np.nan)
+            answers += pool.map(partial(_answer, matcher, views), chunk)
     if unread:
         warn(
             f"The photos of {counted(len(unread), 'sighting')} are missing or have changed, so "
@@ -48,3 +49,8 @@ def compare(
             "are now, then run `nyc3dgeo match`."
         )
     return np.array(answers)
+
+
+def _answer(matcher: Matcher, views: dict[int, View], question: Sequence[list[int]]) -> float:
+    one, other = ([views[row] for row in side if row in views] for side in question)
+    return matcher.probability(one, other) if one and other else np.nan

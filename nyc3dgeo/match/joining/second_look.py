@@ -15,7 +15,7 @@ from nyc3dgeo.match.joining.observed import Observed
 Compare = Callable[[Sequence[tuple[list[int], list[int]]]], NDArray]
 
 N_VIEWS = 2
-_LEAST_CLARITY = 0.12
+_LEAST_CLARITY = 0.25
 _LEAST_PROBABILITY = 0.02
 _SUREST = 0.998
 
@@ -65,5 +65,7 @@ class SecondLook:
                 looked_at |= new
         answers = self.compare(asked) if asked else np.empty(0)
         rows = np.array([(one[0], other[0]) for one, other in asked], dtype=int).reshape(-1, 2)
-        is_answered = ~np.isnan(answers)
-        return Verdicts(rows[is_answered], logit(answers[is_answered].clip(1 - _SUREST, _SUREST)))
+        log_ratio = logit(answers.clip(1 - _SUREST, _SUREST))
+        # Small vehicles of one colour all look alike, so a yes counts only as far as they show.
+        log_ratio = np.minimum(log_ratio, log_ratio * seen.clarity[rows].min(axis=1))
+        return Verdicts(rows[~np.isnan(answers)], log_ratio[~np.isnan(answers)])
