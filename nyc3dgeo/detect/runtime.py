@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from joblib import cpu_count
@@ -17,6 +18,9 @@ Network = Callable[[NDArray], Sequence[NDArray]]
 
 # Photos side by side use the cores better than one photo across them, but each needs memory.
 _MOST_STREAMS = 4
+# At its first array, OpenVINO lets go of the GIL while it initialises a C++ static. A second thread
+# would wait for that static with the GIL held, for ever.
+_CONVERTING = Lock()
 
 
 @cache
@@ -77,9 +81,11 @@ def compile_network(path: Path, precision: str, shape: tuple[int, ...] | None = 
         except IndexError:
             request = compiled.create_infer_request()
         # The pixels are copied: OpenVINO's threads would need the GIL to let go of our array.
-        request.start_async(pixels, share_inputs=False)
+        with _CONVERTING:
+            request.start_async(pixels, share_inputs=False)
         request.wait()
-        outputs = [tensor.data.copy() for tensor in request.output_tensors]
+        with _CONVERTING:
+            outputs = [tensor.data.copy() for tensor in request.output_tensors]
         idle.append(request)
         return outputs
 
