@@ -9,6 +9,7 @@ lazy import psycopg
 from nyc3dgeo import __version__
 from nyc3dgeo.cli import (
     calibrate,
+    compare,
     database,
     load,
     load_map,
@@ -25,7 +26,7 @@ app = group("Turn street photos into vehicles on the map. Start with `nyc3dgeo d
 for command in (
     *(run.demo, run.run, database.init, database.status),
     *(stages.detect, stages.place, stages.match, results.evaluate, results.export),
-    calibrate.calibrate,
+    *(compare.compare, calibrate.calibrate),
 ):
     app.command()(command)
 load.app.add_typer(load_photos.app)

@@ -36,7 +36,7 @@ def degrade(
     view = cut(image, box * np.tile(scale, 2))
     if random.random() < 0.15:
         _add_posts(view, random)
-    return _relight(view, random), box
+    return relight(view, random), box
 
 
 def _cut_off(image: NDArray, side: int, end: float) -> NDArray:
@@ -72,7 +72,7 @@ def _add_posts(view: NDArray, random: np.random.Generator) -> None:
         view[top:, left : left + random.integers(2, CROP_PX // 8)] = colour.clip(0, 255)
 
 
-def _relight(view: NDArray, random: np.random.Generator) -> NDArray:
+def relight(view: NDArray, random: np.random.Generator) -> NDArray:
     """From deep shade to a burnt-out white."""
     levels = np.linspace(0, 1, 256)[:, None] ** np.exp(random.normal(0.1, 0.35))
     gains = np.exp(random.normal(-0.05, 0.4) + random.normal(0, 0.06, 3))

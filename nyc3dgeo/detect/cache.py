@@ -19,6 +19,10 @@ from nyc3dgeo.progress import say
 # Raise it when a conversion or the preprocessing changes what comes out.
 _VERSION = 4
 
+# What a model is converted for: detecting if None, the heads in a file, or giving its patch tokens.
+type Use = Path | str | None
+PATCHES = "--patches"
+
 NETWORK_FILE = "network.xml"
 SETTINGS_FILE = "settings.json"
 # The converter leaves its message for the user here when it fails.
@@ -34,10 +38,12 @@ _QUIET_AND_PRIVATE = {
 }
 
 
-def fingerprint(name_or_folder: str | Path, heads: Path | None = None) -> str:
+def fingerprint(name_or_folder: str | Path, use: Use = None) -> str:
     """Names a model without loading it: a folder by its content, a hub model by its name."""
     digest = hashlib.sha256(str(_VERSION).encode())
-    for array in read_adapter(heads).values() if heads else ():
+    if use == PATCHES:
+        digest.update(PATCHES.encode())
+    for array in read_adapter(use).values() if isinstance(use, Path) else ():
         digest.update(array.tobytes())
     source = resolve(name_or_folder)
     if isinstance(source, str):
@@ -55,13 +61,13 @@ def fingerprint(name_or_folder: str | Path, heads: Path | None = None) -> str:
     return digest.hexdigest()[:16]
 
 
-def converted(name_or_folder: str | Path, heads: Path | None = None) -> Path:
-    """The folder that holds the conversion of a detector, or of the encoder for `heads`.
+def converted(name_or_folder: str | Path, use: Use = None) -> Path:
+    """The folder that holds the conversion of a detector or of the encoder.
 
     It appears whole or not at all.
     """
     source = resolve(name_or_folder)
-    folder = home() / "models" / f"{Path(source).name}-{fingerprint(source, heads)}"
+    folder = home() / "models" / f"{Path(source).name}-{fingerprint(source, use)}"
     if folder.is_dir():
         return folder
     try:
@@ -74,7 +80,7 @@ def converted(name_or_folder: str | Path, heads: Path | None = None) -> Path:
             lock.acquire()
         try:
             if not folder.is_dir():
-                _convert(source, heads, folder)
+                _convert(source, use, folder)
         finally:
             lock.release()
     except OSError as error:
@@ -99,7 +105,7 @@ def resolve(name_or_folder: str | Path) -> Path | str:
     return str(name_or_folder)
 
 
-def _convert(source: Path | str, heads: Path | None, folder: Path) -> None:
+def _convert(source: Path | str, use: Use, folder: Path) -> None:
     """Run the converter apart, so that torch's memory and the libraries' chatter stay there."""
     prefix = f".partial-{folder.name}-"
     for interrupted in folder.parent.iterdir():
@@ -109,7 +115,7 @@ def _convert(source: Path | str, heads: Path | None, folder: Path) -> None:
         draft, log = Path(scratch) / "model", Path(scratch) / "log.txt"
         draft.mkdir()
         command = [sys.executable, "-P", "-m", "nyc3dgeo.detect.convert", source, draft]
-        command += [heads] if heads else []
+        command += [use] if use else []
         search_path = {"PYTHONPATH": os.pathsep.join(sys.path)}
         with (
             log.open("w") as chatter,

@@ -10,19 +10,18 @@ import torch
 from PIL import Image, ImageEnhance
 
 from nyc3dgeo.detect import checkpoint
-from nyc3dgeo.detect.cache import ERROR_FILE, NETWORK_FILE, SETTINGS_FILE
+from nyc3dgeo.detect.cache import ERROR_FILE, NETWORK_FILE, PATCHES, SETTINGS_FILE
 from nyc3dgeo.detect.modules import DetectorModule, load_detector_module, noise
 from nyc3dgeo.detect.perceptron import read_adapter
 from nyc3dgeo.detect.runtime import compile_network, has_fast_int8, import_openvino
-from nyc3dgeo.detect.vit import AdaptedEncoder
+from nyc3dgeo.detect.vit import AdaptedEncoder, PatchEncoder
 from nyc3dgeo.errors import ModelError
 
 # One of our renders sets the int8 ranges, so that no result depends on the user's first photos.
 _STREET = Path(__file__).parent / "weights" / "street.jpg"
 
 
-def convert_encoder(folder: Path, heads: Path, out: Path) -> None:
-    module = AdaptedEncoder(folder, read_adapter(heads))
+def convert_encoder(module: AdaptedEncoder | PatchEncoder, out: Path) -> None:
     example = noise(module.side_px, module.side_px).repeat(2, 1, 1, 1)
     _save(_exported(module, example, [-1, module.side_px, module.side_px, 3]), out)
 
@@ -97,7 +96,7 @@ def _save(network: Any, out: Path) -> None:
     import_openvino().save_model(network, out / NETWORK_FILE, compress_to_fp16=False)
 
 
-def _main(source: str, out: Path, heads: Path | None = None) -> int:
+def _main(source: str, out: Path, use: str = "") -> int:
     messages, sys.stdout = sys.stdout, sys.stderr
 
     def announce(message: str) -> None:
@@ -107,8 +106,10 @@ def _main(source: str, out: Path, heads: Path | None = None) -> int:
         folder = checkpoint.fetch(source, announce)
         announce(f"Converting {source} for this CPU. This happens once...")
         with torch.no_grad():
-            if heads:
-                convert_encoder(folder, heads, out)
+            if use == PATCHES:
+                convert_encoder(PatchEncoder(folder), out)
+            elif use:
+                convert_encoder(AdaptedEncoder(folder, read_adapter(Path(use))), out)
             else:
                 convert_detector(source, folder, out)
     except ModelError as error:
@@ -125,4 +126,4 @@ def _main(source: str, out: Path, heads: Path | None = None) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(_main(sys.argv[1], *map(Path, sys.argv[2:])))
+    sys.exit(_main(sys.argv[1], Path(sys.argv[2]), *sys.argv[3:]))

@@ -18,13 +18,13 @@ class Models:
         self, detector: str = DEFAULT_DETECTOR, heads: Path | None = None, device: str = CPU
     ) -> None:
         self.detector_name, self.device = detector, device
-        self.detector = _once(partial(load_detector, detector, device))
-        self.heads = _once(partial(load_heads, heads, device))
+        self.detector = once(partial(load_detector, detector, device))
+        self.heads = once(partial(load_heads, heads, device))
         self.detector_fingerprint = partial(detector_fingerprint, detector)
         self.heads_fingerprint = partial(heads_fingerprint, heads)
 
 
-def _once[T](load: Callable[[], T]) -> Callable[[], T]:
+def once[T](load: Callable[[], T]) -> Callable[[], T]:
     """A failure is kept too, or each waiting photo would try the download again."""
     loading, outcome = Lock(), Future[T]()
 

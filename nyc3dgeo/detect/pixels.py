@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-CROP_PX = 112
+# The sides of what the encoder takes for the heads and for recognition, and of its patches.
+CROP_PX, CUTOUT_PX, PATCH_PX = 112, 168, 14
 # Context on each side of a box, as a share of its width or height.
 CROP_MARGIN = 0.08
 

@@ -1,4 +1,4 @@
-"""DINOv2's first layers in torch, with a low-rank adapter.
+"""DINOv2 in torch: whole, or its first layers with a low-rank adapter.
 
 It reads the checkpoint's tensors by name, because transformers renames its modules between
 releases, and an adapter has to outlast that.
@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from safetensors.torch import load_file
 from torch.nn import functional
 
+from nyc3dgeo.detect.pixels import CROP_PX, CUTOUT_PX, PATCH_PX
+
 Tensors = dict[str, torch.Tensor]
 
-_PATCH_PX, _N_HEADS = 14, 6
+_N_LAYERS, _N_HEADS = 12, 6
 _PROJECTION = "embeddings.patch_embeddings.projection"
 _POSITIONS = "embeddings.position_embeddings"
 _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -31,14 +33,13 @@ def read_weights(folder: Path, n_layers: int, side_px: int) -> Tensors:
     first, patches = weights[_POSITIONS][0, :1], weights[_POSITIONS][0, 1:]
     side = round(len(patches) ** 0.5)
     grid = patches.T.reshape(1, -1, side, side)
-    grid = functional.interpolate(grid, size=side_px // _PATCH_PX, mode="bicubic")
+    grid = functional.interpolate(grid, size=side_px // PATCH_PX, mode="bicubic")
     weights[_POSITIONS] = torch.cat([first, grid.flatten(2)[0].T])[None]
     return weights
 
 
-def features(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
-    """Of (N, side, side, 3) square crops: the class token, the mean patch token, and how
-    the patch tokens change across the crop and down it.
+def encoded(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
+    """Of (N, side, side, 3) square crops: the class token, then a token for each patch.
 
     In training, a matrix comes with the two factors of its change, which are cheaper kept apart.
     """
@@ -53,9 +54,9 @@ def features(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
         gain, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
         return functional.layer_norm(tokens, gain.shape, gain, bias, eps=1e-6)
 
-    side = pixels.shape[1] // _PATCH_PX
+    side = pixels.shape[1] // PATCH_PX
     mean, std = torch.tensor([_MEAN, _STD], device=pixels.device) * 255
-    grid = ((pixels.float() - mean) / std).reshape(-1, side, _PATCH_PX, side, _PATCH_PX, 3)
+    grid = ((pixels.float() - mean) / std).reshape(-1, side, PATCH_PX, side, PATCH_PX, 3)
     patches = linear(grid.permute(0, 1, 3, 5, 2, 4).flatten(3).flatten(1, 2), _PROJECTION)
     first = weights["embeddings.cls_token"].expand(patches.shape[0], -1, -1)
     tokens = torch.cat([first, patches], dim=1) + weights[_POSITIONS]
@@ -74,22 +75,35 @@ def features(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
         inner = linear(normalised(tokens, f"{layer}.norm2"), f"{layer}.mlp.fc1")
         inner = linear(functional.gelu(inner), f"{layer}.mlp.fc2")
         tokens = tokens + inner * weights[f"{layer}.layer_scale2.lambda1"]
-    tokens = normalised(tokens, "layernorm")
+    return normalised(tokens, "layernorm")
+
+
+def features(weights: Tensors, pixels: torch.Tensor) -> torch.Tensor:
+    """The class token, the mean patch token, and how the patch tokens change across and down."""
+    tokens, side = encoded(weights, pixels), pixels.shape[1] // PATCH_PX
     cells = tokens[:, 1:].unflatten(1, (side, side))
     ramp = torch.linspace(-2, 2, side, device=pixels.device)[:, None]
     slopes = [(cells.mean(dim=axis) * ramp).mean(dim=1) for axis in (1, 2)]
     return torch.cat([tokens[:, 0], cells.mean(dim=(1, 2)), *slopes], dim=1)
 
 
-class AdaptedEncoder(torch.nn.Module):
+class _Encoder(torch.nn.Module):
+    def __init__(self, weights: Tensors, side_px: int) -> None:
+        super().__init__()
+        self.side_px = side_px
+        self._names, self.tensors = list(weights), torch.nn.ParameterList(weights.values())
+
+    def weights(self) -> Tensors:
+        return dict(zip(self._names, self.tensors, strict=True))
+
+
+class AdaptedEncoder(_Encoder):
     """A matrix changes by the product of its `up` and `down`, and the rest by their `change`."""
 
     def __init__(self, folder: Path, adapter: Mapping[str, NDArray]) -> None:
-        super().__init__()
         changes = {name: torch.tensor(array).float() for name, array in adapter.items()}
-        self.side_px = round((changes[f"{_POSITIONS}.change"].shape[1] - 1) ** 0.5) * _PATCH_PX
         n_layers = sum(name.endswith("norm1.bias.change") for name in adapter)
-        weights = read_weights(folder, n_layers, self.side_px)
+        weights = read_weights(folder, n_layers, CROP_PX)
         for name, tensor in weights.items():
             is_matrix = f"{name}.up" in changes
             tensor += (
@@ -97,7 +111,17 @@ class AdaptedEncoder(torch.nn.Module):
                 if is_matrix
                 else changes[f"{name}.change"]
             )
-        self._names, self.tensors = list(weights), torch.nn.ParameterList(weights.values())
+        super().__init__(weights, CROP_PX)
 
     def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor]:
-        return (features(dict(zip(self._names, self.tensors, strict=True)), pixels),)
+        return (features(self.weights(), pixels),)
+
+
+class PatchEncoder(_Encoder):
+    """The whole network as it was published, giving every token."""
+
+    def __init__(self, folder: Path, side_px: int = CUTOUT_PX) -> None:
+        super().__init__(read_weights(folder, _N_LAYERS, side_px), side_px)
+
+    def forward(self, pixels: torch.Tensor) -> tuple[torch.Tensor]:
+        return (encoded(self.weights(), pixels),)

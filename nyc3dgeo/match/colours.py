@@ -20,7 +20,7 @@ _SOURCES = (_OWN, _OWN + _OWN[MIRROR_TWIN], _LIKENESS[:, None] == _LIKENESS)
 
 
 def part_colours(pixels: NDArray, parts: NDArray) -> NDArray:
-    """The major mode among the colour segments in each part, given (N, 3) pixels and their parts."""
+    """The major mode among the colour segments in each part, of (N, 3) pixels with parts."""
     colours = PART_COLOURS.astype(np.float32)
     if not len(pixels):
         return colours

@@ -25,8 +25,7 @@ def glimpse_in_crop(models: Models, image: NDArray, is_opaque: NDArray) -> tuple
     """With whether the detector sees a vehicle there. If not, the whole crop is taken for one."""
     image = np.where(is_opaque[..., None], image, np.uint8(GREY))
     found = _vehicle_in(models, image)
-    box, by_class = found or (np.array([0.0, 0.0, *image.shape[1::-1]]), _ANY_CLASS)
-    return _glimpse_in_box(models, image, is_opaque, box, by_class), found is not None
+    return glimpse_in_box(models, image, is_opaque, found), found is not None
 
 
 def _vehicle_in(models: Models, image: NDArray) -> tuple[NDArray, NDArray] | None:
@@ -47,9 +46,10 @@ def _vehicle_in(models: Models, image: NDArray) -> tuple[NDArray, NDArray] | Non
     return boxes[best], found.class_probabilities[best]
 
 
-def _glimpse_in_box(
-    models: Models, image: NDArray, is_opaque: NDArray, box: NDArray, by_class: NDArray
+def glimpse_in_box(
+    models: Models, image: NDArray, is_opaque: NDArray, found: tuple[NDArray, NDArray] | None = None
 ) -> Glimpse:
+    box, by_class = found or (np.array([0.0, 0.0, *image.shape[1::-1]]), _ANY_CLASS)
     seen = models.heads().describe(image, box, by_class)
     whole = box + seen.reaches[0] * np.outer([-1, 1], box[2:] - box[:2]).ravel()
     azimuths, shapes = seen.azimuth_probabilities[0], seen.shape_probabilities[0]

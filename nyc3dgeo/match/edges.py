@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.match.pose import Pose
 from nyc3dgeo.shapes.parts import PART_KINDS
+from nyc3dgeo.shapes.raster import Fragments
 
 N_DIRECTIONS = 6
 # An edge answers for the directions this near its own, in steps between directions.
@@ -55,7 +56,7 @@ class ImageEdges:
                     (~is_own).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
                 )
                 places = np.argwhere(is_own)[:, ::-1].astype(np.float32) + 0.5
-                places.take(labels - 1, axis=0, out=found[direction], mode="clip")
+                found[direction] = places.take(labels.astype(int) - 1, axis=0)
         return found
 
 
@@ -71,7 +72,7 @@ class PartEdges:
     @classmethod
     def of(cls, pose: Pose, size_px: tuple[int, ...]) -> PartEdges:
         fragments, camera = pose.drawn(size_px), pose.camera(size_px)
-        tones = np.append(_TONES[pose.shape.face_parts], 0).astype(np.uint8)[fragments.face]
+        tones = part_tones(pose, fragments)
         borders = _borders(tones, fragments.depth)
         borders = borders[
             np.linspace(0, len(borders) - 1, min(len(borders), _MOST_POINTS), dtype=int)
@@ -81,6 +82,10 @@ class PartEdges:
         points = in_camera @ camera.cam_from_world + camera.position
         directions = direction_of(*normals.T).round().astype(int) % N_DIRECTIONS
         return cls(points, normals.copy(), directions, fragments.drawn)
+
+
+def part_tones(pose: Pose, fragments: Fragments) -> NDArray:
+    return np.append(_TONES[pose.shape.face_parts], 0).astype(np.uint8)[fragments.face]
 
 
 def direction_of(across: NDArray, down: NDArray) -> NDArray:

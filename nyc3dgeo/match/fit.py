@@ -80,7 +80,7 @@ class Fitter:
     def _drawn(self, pose: Pose, shape_cost: float = 0.0) -> _Trial:
         edges = PartEdges.of(pose, self._is_clear.shape)
         n_outside = np.count_nonzero(self._own_edges & ~edges.silhouette)
-        uncovered = n_outside / max(np.count_nonzero(self._own_edges), 1)
+        uncovered = n_outside / (np.count_nonzero(self._own_edges) or 1)
         return _Trial(pose, edges, shape_cost + _UNCOVERED_COST * uncovered)
 
     def _moved(self, trial: _Trial, angles_deg: NDArray, start: Pose) -> _Trial:

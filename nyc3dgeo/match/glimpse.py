@@ -119,7 +119,7 @@ def _size_px(low: NDArray, high: NDArray) -> float:
 
 
 def _centres(size_px: tuple[int, int]) -> NDArray:
-    return np.dstack(np.indices(size_px)[::-1]) + 0.5
+    return np.moveaxis(np.indices(size_px)[::-1], 0, 2) + 0.5
 
 
 def _inside(pixels: NDArray, box: NDArray) -> NDArray:

@@ -4,6 +4,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from nyc3dgeo.geometry.elimination import eliminate
+
 # A point with no edge this near costs the same however far the nearest is.
 REACH_PX = 6.0
 
@@ -56,14 +58,3 @@ def align(
             for side in range(4):
                 box[side] += system[side, 4]
     return chamfer
-
-
-@njit(cache=True, error_model="numpy")
-def eliminate(system: NDArray) -> None:
-    for pivot in range(4):
-        for j in range(4, pivot - 1, -1):
-            system[pivot, j] /= system[pivot, pivot]
-        for i in range(4):
-            if i != pivot:
-                for j in range(4, pivot - 1, -1):
-                    system[i, j] -= system[i, pivot] * system[pivot, j]

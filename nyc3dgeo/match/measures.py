@@ -5,38 +5,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nyc3dgeo.match.edges import ImageEdges
+from nyc3dgeo.match.palette import Palette
 
 _FEWEST_PIXELS = 40
 _DISTANCES_PX = (1, 3, 5, 7)
 _CHAMFER_REACH_PX = 4.0
-# The correlogram's bins in 8-bit CIELAB: finer near grey, where most paints are.
-_HUE_BINS = np.digitize(np.arange(256) - 128, [-36, -16, -5, 6, 17, 37])
-_BIN_OF_LEVEL = np.dstack([np.arange(256) // 43 * 49, _HUE_BINS * 7, _HUE_BINS]).astype(np.uint8)
-_N_BINS = 6 * 49
+_PALETTE = Palette(4, 15)
+# Edges are the least sure of the three on a rough shape.
+_WEIGHTS = (0.4, 0.2, 0.4)
 
 
-def measures(a: NDArray, b: NDArray, mask: NDArray) -> NDArray:
-    """Colour correlogram, chamfer distance and normalised correlation, each with 1 for equal."""
+def likeness(a: NDArray, b: NDArray, mask: NDArray) -> float:
+    """Colour correlogram, chamfer distance and normalised correlation together, from 0 to 1."""
     if np.count_nonzero(mask) < _FEWEST_PIXELS:
-        return np.zeros(3)
+        return 0.0
     a, b = a * mask[..., None], b * mask[..., None]
-    by_colour = np.minimum(*(correlograms := [_correlogram(each, mask) for each in (a, b)])).sum()
-    by_colour /= max(np.maximum(*correlograms).sum(), 1)
-    return np.array([by_colour, 1 - _chamfer(a, b, mask), (1 + _correlation(a[mask], b[mask])) / 2])
+    by_colour = _correlogram(a, mask) @ _correlogram(b, mask)
+    by_pixel = (1 + _correlation(a[mask], b[mask])) / 2
+    return float(np.dot(_WEIGHTS, (by_colour, 1 - _chamfer(a, b, mask), by_pixel)))
 
 
 def _correlogram(image: NDArray, mask: NDArray) -> NDArray:
     """How often each colour meets itself at each distance."""
-    bins = cv2.LUT(cv2.cvtColor(image, cv2.COLOR_RGB2Lab), _BIN_OF_LEVEL).sum(axis=2, dtype=int)
-    bins[~mask] = _N_BINS
-    counts = [
-        sum(
-            np.bincount(grid[d:][grid[d:] == grid[:-d]], minlength=_N_BINS + 1)
-            for grid in (bins, bins.T)
-        )
-        for d in _DISTANCES_PX
-    ]
-    return np.array(counts)[:, :_N_BINS]
+    n_bins = len(_PALETTE)
+    bins = np.where(mask, _PALETTE.bins(image), n_bins)
+    counts = np.zeros((len(_DISTANCES_PX), n_bins + 1))
+    for row, apart in zip(counts, _DISTANCES_PX, strict=True):
+        for grid in (bins, bins.T):
+            row += np.bincount(grid[apart:][grid[apart:] == grid[:-apart]], minlength=n_bins + 1)
+    return _PALETTE.signature(counts[:, :n_bins])
 
 
 def _chamfer(a: NDArray, b: NDArray, mask: NDArray) -> float:

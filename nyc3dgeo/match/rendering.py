@@ -26,6 +26,7 @@ class Transfer:
     quality: NDArray
     by_part: NDArray  # the global rendering
     parts: NDArray  # -1 off the shape
+    overlap: NDArray  # on both the shape and the target's vehicle
 
     @classmethod
     def of(cls, reference: Surface, target: Picture) -> Transfer:
@@ -33,7 +34,8 @@ class Transfer:
         texels, parts = layout.texels, layout.parts
         by_part = reference.part_colours.round().astype(np.uint8)[parts] * (parts >= 0)[..., None]
         is_local, quality = reference.is_seen[texels], reference.quality[texels]
-        return cls(reference.colours[texels], is_local, quality, by_part, parts)
+        overlap = target.mask & (parts >= 0)
+        return cls(reference.colours[texels], is_local, quality, by_part, parts, overlap)
 
     def simply_combined(self) -> NDArray:
         return np.where((self.quality >= _GOOD_QUALITY)[..., None], self.local, self.by_part)

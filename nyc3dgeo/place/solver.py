@@ -13,6 +13,7 @@ from joblib import cpu_count
 from numba import njit
 from numpy.typing import NDArray
 
+from nyc3dgeo.geometry.elimination import eliminate
 from nyc3dgeo.place.touching import touch
 
 N_PARAMETERS = 7
@@ -218,17 +219,8 @@ def _normal_equations(rows: NDArray, normal: NDArray) -> None:
 
 @njit(cache=True, error_model="numpy")
 def _damped_step(normal: NDArray, damping: float, work: NDArray) -> None:
-    """Gauss-Jordan elimination, which leaves the step in the last column of `work`.
-
-    LAPACK's overhead would be most of the solver's time at this size.
-    """
+    """Leaves the step in the last column of `work`."""
     for i in range(N_PARAMETERS):
         for j in range(N_PARAMETERS + 1):
             work[i, j] = normal[i, j] * (1 + damping if i == j else 1)
-    for pivot in range(N_PARAMETERS):
-        for j in range(N_PARAMETERS, pivot - 1, -1):
-            work[pivot, j] /= work[pivot, pivot]
-        for i in range(N_PARAMETERS):
-            if i != pivot:
-                for j in range(N_PARAMETERS, pivot - 1, -1):
-                    work[i, j] -= work[i, pivot] * work[pivot, j]
+    eliminate(work)
