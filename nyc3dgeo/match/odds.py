@@ -32,6 +32,6 @@ def colour_cue(cosine: ArrayLike) -> NDArray:
 
 
 def circumstances(azimuths_deg: ArrayLike, sizes_px: ArrayLike) -> list[float]:
-    """Any two vehicles look more alike from one side or its mirror image, and when both are small."""
+    """Any two vehicles look more alike from one side, mirrored or not, and if both are small."""
     turn_deg = np.ptp(angle_between_deg(azimuths_deg, 0))
     return [np.exp(-turn_deg / _SAME_SIDE_DEG), max(np.log(_SHARP_PX / np.max(sizes_px)), 0)]
