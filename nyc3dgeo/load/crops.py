@@ -1,13 +1,16 @@
 """Vehicle crops to compare: files, and subfolders that each hold one vehicle's."""
 
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageOps
 
-from nyc3dgeo.load.photos import find_photos, opened, read_pixels
+from nyc3dgeo.errors import InputError
+from nyc3dgeo.load.files import require
+from nyc3dgeo.load.photos import find_photos, opened, photo_name, read_pixels
 
 _OPAQUE = 200  # of 255
 
@@ -15,8 +18,15 @@ _OPAQUE = 200  # of 255
 def find_crops(path: Path) -> dict[str, list[Path]]:
     """Each vehicle's files, by the name of its file or subfolder."""
     found = defaultdict(list)
-    for name, file in find_photos(path).items():
-        found[name.partition("/")[0]].append(file)
+    with suppress(InputError):  # the photos may all be behind links
+        for name, file in find_photos(path).items():
+            found[name.partition("/")[0]].append(file)
+    for link in path.glob("[!.]*/"):
+        if link.is_symlink():
+            found[photo_name(link.name)] = list(find_photos(link).values())
+    if not found:
+        require(path)
+        raise InputError(f"{path} holds no crops. Give a folder of JPEG, PNG, TIFF or WebP files.")
     return dict(sorted(found.items()))
 
 

@@ -7,6 +7,7 @@ import psycopg
 from nyc3dgeo import __version__
 from nyc3dgeo.db import sql_files
 from nyc3dgeo.db.settings import read_settings
+from nyc3dgeo.place.confidence import CONFIDENT
 from nyc3dgeo.progress import warn
 from nyc3dgeo.wording import counted
 
@@ -18,8 +19,8 @@ _WAITS_FOR_DETECTION = f"(NOT {IS_DETECTED} OR detect_fingerprint = {REOPENED})"
 PLACE_INPUTS = "md5(concat(%s::text, camera_id, detect_fingerprint, extract(epoch FROM taken_at)))"
 IS_PLACED = f"(right(place_fingerprint, 32) IS NOT DISTINCT FROM {PLACE_INPUTS})"
 
-MATCHED_SIGHTINGS = """SELECT s.* FROM sighting s JOIN photo p ON p.id = s.photo_id
-                       WHERE p.active AND s.score >= 0.5"""
+MATCHED_SIGHTINGS = f"""SELECT s.* FROM sighting s JOIN photo p ON p.id = s.photo_id
+                       WHERE p.active AND s.score >= {CONFIDENT}"""
 
 
 def fingerprint(*inputs: object) -> str:

@@ -18,8 +18,8 @@ from nyc3dgeo.load.points import points_table
 
 _OWN_PHOTOS = "(%(photos)s::bigint[] IS NULL OR {} = ANY(%(photos)s))"
 _SIGHTINGS = f"all_sightings WHERE score >= %(min_score)s AND {_OWN_PHOTOS.format('photo_id')}"
-_OWN_VEHICLES = """(%(photos)s::bigint[] IS NULL OR vehicle_id IN (
-                       SELECT vehicle_id FROM sighting WHERE photo_id = ANY(%(photos)s)))"""
+_OWN_VEHICLES = f"""vehicle_id IN (SELECT vehicle_id FROM sighting WHERE score >= %(min_score)s
+                                  AND {_OWN_PHOTOS.format("photo_id")})"""
 _DTYPES = {"float8": "float64", "int8": "Int64", "int4": "Int64", "int2": "Int64"}
 _DTYPES |= {"bool": "boolean", "text": "string"}
 

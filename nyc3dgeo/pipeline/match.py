@@ -19,9 +19,6 @@ from nyc3dgeo.pipeline.observations import read_observed
 from nyc3dgeo.pipeline.vehicle_rows import keep_only, write_vehicles
 from nyc3dgeo.progress import say
 
-# The matcher's share of the work: so many sightings for each photo, and at least so many.
-_LOOKS_PER_PHOTO, _LEAST_LOOKS = 0.16, 24
-
 
 def match_sightings(
     conn: psycopg.Connection, matcher: str = "full", device: str = CPU, *, again: bool = False
@@ -37,8 +34,7 @@ def match_sightings(
     if matcher == "paper":  # which uses nothing that was trained
         seen = replace(seen, embedding=np.zeros_like(seen.embedding))
     told = Told(*(_rows_of(corrections[kind], stored.id) for kind in ("same", "different")))
-    n_looks = max(_LEAST_LOOKS, round(_LOOKS_PER_PHOTO * len(np.unique(seen.photo))))
-    second_look = SecondLook(partial(compare, conn, stored.id, matcher, device), n_looks)
+    second_look = SecondLook(partial(compare, conn, stored.id, matcher, device))
     # On these small matrices BLAS's own threads only spin.
     with threadpool_limits(1, "blas"), conn.transaction():
         if len(seen):

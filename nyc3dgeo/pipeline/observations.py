@@ -32,12 +32,19 @@ def read_observed(conn: psycopg.Connection) -> tuple[StoredSightings, Observed]:
     rows = read_columns(
         conn,
         f"""WITH frames AS (
-                SELECT id, row_number() OVER (PARTITION BY camera_id ORDER BY taken_at, id) AS frame
+                -- A camera's frames that share a whole second are spread over it, by name.
+                SELECT id, row_number() OVER (PARTITION BY camera_id ORDER BY taken_at,
+                                              length(name), name) AS frame,
+                       extract(epoch FROM taken_at)::float8
+                           + (taken_at = date_trunc('second', taken_at))::int
+                           * (row_number() OVER (same ORDER BY length(name), name) - 1.0)
+                           / count(*) OVER same AS time_s
                 FROM photo WHERE active
+                WINDOW same AS (PARTITION BY camera_id, taken_at)
             )
             SELECT s.id, s.detection_id, coalesce(d.last_vehicle_id, 0) AS last_vehicle_id,
                    s.seen_at, s.type, s.score, s.elevation_m, s.photo_id, p.camera_id, f.frame,
-                   extract(epoch FROM s.seen_at)::float8 AS time_s,
+                   f.time_s,
                    ST_X(s.geom) AS x, ST_Y(s.geom) AS y, ST_X(c.geom) AS eye_x,
                    ST_Y(c.geom) AS eye_y, s.below_camera_m, s.covariance, s.heading_deg,
                    s.length_m, s.width_m, s.height_m, d.y2 - d.y1 AS height_px, s.visible_fraction,
@@ -49,7 +56,7 @@ def read_observed(conn: psycopg.Connection) -> tuple[StoredSightings, Observed]:
             JOIN photo p ON p.id = s.photo_id
             JOIN frames f ON f.id = p.id
             JOIN camera c ON c.id = p.camera_id
-            ORDER BY s.seen_at, s.photo_id, s.detection_id""",
+            ORDER BY f.time_s, s.photo_id, s.detection_id""",
         [bytes(EMBEDDING_SIZE)],
     )
     xy = np.column_stack([rows["x"], rows["y"]])

@@ -12,7 +12,7 @@ from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.geometry.vehicle import footprint_corners
 from nyc3dgeo.match.joining import summary
-from nyc3dgeo.match.joining.fusion import MOVING, Fused, Poses
+from nyc3dgeo.match.joining.fusion import Fused, Poses
 from nyc3dgeo.match.joining.groups import Groups
 from nyc3dgeo.match.joining.links import Links
 from nyc3dgeo.match.joining.observed import Observed
@@ -105,17 +105,13 @@ def _vehicle_columns(
     stored: StoredSightings, seen: Observed, groups: Groups, fused: Fused, crs: MapCRS
 ) -> dict[str, Any]:
     pose, paint = fused.poses.take(fused.surest), summary.paints(seen, groups)
-    paths = np.full(len(groups), None)
-    moving = groups.rows[fused.state[groups.of_row[groups.rows]] == MOVING]
-    if len(moving):
-        shapely.linestrings(fused.poses.xy[moving], indices=groups.of_row[moving], out=paths)
     return _pose_columns(pose, crs) | {
         "type": stored.type[summary.commonest(groups, stored.type, seen.clarity)],
         "colour": summary.colour_names(paint),
         "paint": summary.hex_codes(paint),
         "state": fused.state,
         "footprint": shapely.polygons(footprint_corners(pose.xy, pose.yaw, fused.size_m)),
-        "path": paths,
+        "path": fused.path,
         **dict(zip(("length_m", "width_m", "height_m"), fused.size_m.T, strict=True)),
         "score": stored.score[groups.best(stored.score)],
         "elevation_m": stored.elevation_m[fused.surest],

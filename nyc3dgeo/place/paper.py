@@ -13,6 +13,8 @@ _BIN_WIDTH_DEG = 22.5
 _MAX_OVERLAP = 0.3
 # The method has no error model. This spread, as a share of the range, is measured.
 _RANGE_SIGMA = 0.2
+# A binned viewpoint also moves the middle sideways, which matters when sightings are joined.
+_BINNING_SIGMA_M = 0.5
 
 
 def hypotheses(batch: Batch) -> Placements:
@@ -33,6 +35,7 @@ def hypotheses(batch: Batch) -> Placements:
     covariance = np.einsum("ni,nj->nij", along_ray, along_ray)
     error_m = error_radius_m(batch, detection, offset, covariance)
     position = batch.eyes[detection] + offset
+    covariance += _BINNING_SIGMA_M**2 * np.eye(2)
     return Placements(detection, shape, position, yaw, yaw, size_m, error_m, covariance)
 
 

@@ -129,3 +129,14 @@ def test_idf1_pairs_each_track_with_one_vehicle():
 
     # a with 1 and one of b or c with 3, or else a with 2, b with 1 and c with 3.
     assert figures == {"idf1": 4 / 8, "vehicles": 3, "tracks": 3, "fused_median_m": 2.0}
+
+
+def test_a_long_wait_adds_nothing_to_the_path():
+    times_s = np.arange(0, 1201.0)
+    x = 5 * (times_s - 1192).clip(0)
+    true, seen = sighted([passages(0, times_s, np.column_stack([x, 0 * x]))])
+
+    found = fuse(seen, Groups(true.vehicle))
+
+    assert found.path[0].length == pytest.approx(40, rel=0.15)
+    assert found.speed_m_per_s * 1200 == pytest.approx([found.path[0].length])

@@ -71,6 +71,31 @@ def test_a_day_later_a_like_embedding_is_not_enough_however_long_the_car_stood(t
     assert vehicles_in(true, join(seen)[0]) == [[0], [1]]
 
 
+@pytest.mark.parametrize("gap_s", [300, DAY_S])
+def test_a_car_that_comes_back_does_not_swallow_the_one_that_stood_there_meanwhile(gap_s):
+    visits = [passages(k % 2, TEN_S + k * gap_s, (0, 0), (k, -20)) for k in range(3)]
+    true, seen = sighted(visits)
+
+    assert vehicles_in(true, join(seen, matcher_that_sees(true))[0]) == [[0], [1]]
+
+
+def test_a_photo_with_no_time_does_not_bridge_a_day():
+    days = [passages(k, TEN_S + k * DAY_S, (0, 0), look=0) for k in range(2)]
+    _, seen = sighted([*days, passages(0, [9 * DAY_S], (0, 0))])
+
+    groups, _ = join(replace(seen, time_s=np.where(seen.time_s > 2 * DAY_S, np.nan, seen.time_s)))
+
+    assert groups.of_row[0] != groups.of_row[-2]
+
+
+def test_every_car_of_an_hourly_time_lapse_gets_its_second_look():
+    true, seen = sighted([passages(k, np.arange(24) * 3600, (6.5 * k - 20, 0)) for k in range(7)])
+
+    groups, _ = join(seen, matcher_that_sees(true, n_looks=4))
+
+    assert vehicles_in(true, groups) == [[k] for k in range(7)]
+
+
 def test_photos_with_no_time_join_only_as_stationary():
     times_s = np.arange(5)
     true, seen = sighted([passages(0, times_s, (0, 5)), driving(1, times_s, -16)])
@@ -168,7 +193,7 @@ def test_the_matcher_gets_only_doubtful_links_and_a_few_views_of_each():
     join(seen, SecondLook(lambda _: pytest.fail("nothing is in doubt"), 100))
 
     asked = []
-    true, seen = sighted([passages(k, TEN_S + k * DAY_S, (0, 0), look=0) for k in range(6)])
+    true, seen = sighted([passages(k, TEN_S[:4] + 9 * k, (5, 5)) for k in range(6)])
     join(seen, matcher_that_sees(true, asked, n_looks=8))
 
     assert max(len(side) for question in asked for side in question) == N_VIEWS

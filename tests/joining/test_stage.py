@@ -277,3 +277,16 @@ def test_glimpses_show_their_own_vehicles_in_the_order_asked(street, tmp_path):
 
     assert [each.image.mean(axis=(0, 1)).argmax() for each in found] == [2, 0]
     assert none is None
+
+
+def test_frames_that_share_a_whole_second_are_spread_over_it(conn, shoot):
+    shoot({frame: [driving(frame / 3)] for frame in range(6, 12)})
+    conn.execute("UPDATE photo SET taken_at = %s + (taken_at - %s) / 3", [START, START])
+    conn.execute("UPDATE photo SET taken_at = date_trunc('second', taken_at)")
+    place_photos(conn)
+
+    match_sightings(conn)
+
+    assert conn.execute("SELECT n_sightings, speed_m_per_s FROM vehicles").fetchall() == [
+        (6, pytest.approx(5, rel=0.2))
+    ]

@@ -9,6 +9,7 @@ from benchmarks.recognition_sets import epfl
 from benchmarks.recognition_trials import draw_trials
 from nyc3dgeo.detect.models import Models
 from nyc3dgeo.errors import InputError
+from nyc3dgeo.load.crops import find_crops
 from nyc3dgeo.match import matcher as matching
 from nyc3dgeo.match.matcher import Matcher
 from nyc3dgeo.pipeline.compare import compare_crops
@@ -65,6 +66,15 @@ def test_the_papers_method_finds_it_too(compare, query, gallery):
     scores = by_name(compare(query, gallery, "paper"))
 
     assert max(scores, key=scores.get) == "same"
+
+
+def test_a_linked_subfolder_is_a_vehicle_too(gallery, tmp_path):
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links" / "car").symlink_to(gallery / "same")
+
+    assert {name: len(files) for name, files in find_crops(tmp_path / "links").items()} == {
+        "car": 2
+    }
 
 
 def test_only_the_shortlist_takes_the_costly_steps(compare, query, gallery, monkeypatch):

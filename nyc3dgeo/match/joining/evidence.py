@@ -82,9 +82,19 @@ def weigh(seen: Observed, groups: Groups, pairs: NDArray) -> Evidence:
 
 
 def unseen_s(seen: Observed, groups: Groups, pairs: NDArray) -> NDArray:
-    """From the end of one to the start of the other; 0 if they overlap."""
-    starts_s, ends_s = seen.time_s[groups.first[pairs.T]], seen.time_s[groups.last[pairs.T]]
-    return np.nan_to_num(np.maximum(*starts_s) - np.minimum(*ends_s), nan=UNTIMED_S).clip(0)
+    """From the end of one to the start of the other, or to the nearest edge of a gap in it."""
+    n_timed = groups.place_of(pairs, np.array(np.count_nonzero(seen.is_timed)))
+
+    def row_at(places: NDArray) -> NDArray:
+        return groups.rows[groups.starts[pairs] + np.minimum(places, n_timed - 1).clip(0)]
+
+    start, end = groups.first[pairs].max(axis=1), row_at(n_timed).min(axis=1)
+    places = groups.place_of(pairs, ((start + end) // 2)[:, None])
+    around_s = np.stack([seen.time_s[row_at(places - back)] for back in (0, 1)])
+    nearest_s = np.abs(around_s[:, None, :, 0] - around_s[None, :, :, 1]).min(axis=(0, 1))
+    between_s = seen.time_s[start] - seen.time_s[end]
+    within_s = np.where(nearest_s > _LONGEST_GUESS_S, nearest_s, 0)
+    return np.where(np.isnan(between_s), UNTIMED_S, np.where(between_s > 0, between_s, within_s))
 
 
 def _within_reach(seen: Observed, meeting: NDArray) -> NDArray:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from nyc3dgeo.match.joining import headings
@@ -41,6 +42,7 @@ class Poses(Rows):
 class Fused:
     state: NDArray
     size_m: NDArray
+    path: NDArray  # a line, or None if it is not known to have moved
     speed_m_per_s: NDArray  # the mean over the time that it was seen
     surest: NDArray  # the row that stands for each vehicle
     poses: Poses  # a row for each sighting
@@ -71,20 +73,21 @@ def fuse(seen: Observed, groups: Groups) -> Fused:
     scale = 1 + np.sum((xy - seen.xy) * seen.offset[:, :2], axis=1) / np.sum(seen.offset**2, axis=1)
     size_m = groups.mean(seen.size_m * scale.clip(0.75, 1.33)[:, None], seen.clarity)
     surest = groups.best(-np.where(stands, seen.sigma_m, error_m))
-    return Fused(state, size_m, _mean_speeds(seen, groups, poses), surest, poses)
-
-
-def _mean_speeds(seen: Observed, groups: Groups, poses: Poses) -> NDArray:
-    """By the length of the path, which also counts what was driven between cameras."""
-    previous = groups.rows[groups.starts[groups.of_row] + (groups.places - 1).clip(0)]
-    # Along the vehicle, so that a box that wavers to and fro adds no distance.
-    steps = (poses.xy - poses.xy[previous]) @ (1, 1j)
-    is_backward = np.cos(np.angle(steps) - poses.yaw) < 0
-    is_wavering = is_backward & (np.abs(steps) < _LEAST_MOVE_M)
-    distance_m = np.abs(groups.total(np.abs(steps) * np.where(is_wavering, -1, 1)))
+    lines = _lines(groups, xy, moves, is_under_way)
     duration_s = seen.time_s[groups.last] - seen.time_s[groups.first]
-    at_first = poses.speed_m_per_s[groups.first]
-    return np.divide(distance_m, duration_s, out=at_first, where=(duration_s > 0) & (at_first > 0))
+    speed = poses.speed_m_per_s[groups.first]
+    np.divide(shapely.length(lines), duration_s, out=speed, where=(duration_s > 0) & (speed > 0))
+    return Fused(state, size_m, lines, speed, surest, poses)
+
+
+def _lines(groups: Groups, xy: NDArray, moves: NDArray, is_under_way: NDArray) -> NDArray:
+    """Stops are left out, where a box that wavers would add distance."""
+    is_corner = is_under_way.copy()
+    is_corner[groups.first] = is_corner[groups.last] = True
+    rows, lines = groups.rows[(is_corner & moves)[groups.rows]], np.full(len(groups), None)
+    if len(rows):
+        shapely.linestrings(xy[rows], indices=groups.of_row[rows], out=lines)
+    return lines
 
 
 def _log_odds_of_stillness(seen: Observed, groups: Groups) -> NDArray:
