@@ -41,7 +41,7 @@ REAL = (*KARLSRUHE, "palo-alto")
 _THINNED = """UPDATE photo SET active = false WHERE taken_at NOT IN (
                   SELECT min(taken_at) FROM photo
                   GROUP BY floor(extract(epoch FROM taken_at) / {}))"""
-_UNTIMED = "UPDATE sighting SET seen_at = NULL"
+_UNTIMED = "UPDATE photo SET taken_at = NULL; UPDATE sighting SET seen_at = NULL"
 VARIANTS = {
     "all photos": ("full", []),
     "--matcher paper": ("paper", []),

@@ -15,8 +15,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit, logsumexp
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit, log_expit, logsumexp
 from threadpoolctl import threadpool_limits
 
 from benchmarks.recognition_methods import Methods, compare_all
@@ -30,7 +29,6 @@ from nyc3dgeo.detect.runtime import n_streams
 from nyc3dgeo.match.crops import glimpse_in_crop
 from nyc3dgeo.match.fit import Fitter
 from nyc3dgeo.match.matcher import Matcher
-from nyc3dgeo.match.odds import N_CIRCUMSTANCES
 
 # For each set, how many trials to draw at each pose change. Its first is its headline.
 PLAN = {
@@ -52,24 +50,16 @@ type Results = dict[str, dict[tuple[int, int], Result]]
 
 
 def fit_odds(results: Iterable[dict[tuple[int, int], Result]], method: str) -> NDArray:
-    """The cues' proportions come from ranking each gallery, then their scale from even odds."""
+    """Each set counts equally, both to rank its galleries and to judge its pairs at even odds."""
     sets = [np.concatenate([each.by_method[method] for each in own.values()]) for own in results]
-    n_cues = sets[0].shape[2] - (0 if method == "quick" else N_CIRCUMSTANCES)
 
-    def surprise(weights: NDArray) -> float:
-        logits = [each[..., :n_cues] @ weights for each in sets]
-        return sum((logsumexp(each, axis=1) - each[:, 0]).mean() for each in logits)
+    def surprise(numbers: NDArray) -> float:
+        logits = [each @ numbers[:-1] + numbers[-1] for each in sets]
+        ranking = sum((logsumexp(each, axis=1) - each[:, 0]).mean() for each in logits)
+        judging = sum(log_expit(z[:, 0]).mean() + log_expit(-z[:, 1:]).mean() for z in logits)
+        return ranking - judging
 
-    weights = minimize(surprise, np.ones(n_cues), bounds=[(0, None)] * n_cues).x
-    groups = [np.concatenate(own) for each in sets for own in np.split(each, [1], axis=1)]
-    sizes, rows = [len(group) for group in groups], np.concatenate(groups)
-    platt = LogisticRegression().fit(
-        np.column_stack([rows[:, :n_cues] @ weights, rows[:, n_cues:]]),
-        np.repeat([1, 0] * len(sets), sizes),
-        sample_weight=np.repeat(1e3 / np.array(sizes), sizes),
-    )
-    scale, *others = platt.coef_[0]
-    return np.array([*weights * scale, *others, *platt.intercept_])
+    return minimize(surprise, np.zeros(sets[0].shape[2] + 1)).x
 
 
 def scores(results: Results, name: str, result: Result) -> dict[str, NDArray]:

@@ -117,7 +117,8 @@ def cues(targets: Views, references: Views) -> NDArray:
         transfer = Transfer.of(reference.surface, target.picture)
         row = [likeness(transfer.fused(), target.picture.image, transfer.overlap)]
         if (a := target.traits) and (b := reference.traits):
-            row += [float(odds.colour_cue(a.colours @ b.colours)), a.patches.agreement(b.patches)]
+            by_colour = float(odds.colour_cue(a.colours @ b.colours))
+            row += [by_colour, odds.patch_cue(a.patches.agreement(b.patches), by_colour)]
         azimuths_deg = [view.pose.angles_deg[0] for view in (target, reference)]
         rows.append(row + odds.circumstances(azimuths_deg, [target.size_px, reference.size_px]))
     return np.mean(rows, axis=0)

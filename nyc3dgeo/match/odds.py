@@ -10,12 +10,18 @@ from scipy.special import expit
 from nyc3dgeo.geometry.vehicle import angle_between_deg
 
 ODDS = {
-    "paper": (20.0, 0.0, 0.0, -12.0),  # the paper's measure, the circumstances
-    "quick": (2.0, 8.0, -5.0),  # colours, pooled patches
-    "full": (0.0, 2.0, 11.0, 0.0, 0.0, -6.0),  # the measure, colours, patches, the circumstances
+    "paper": (12.33, -0.28, -1.93, -7.41),  # the paper's measure, the circumstances
+    "quick": (2.51, 6.14, -4.23),  # colours, pooled patches
+    "full": (
+        2.51,
+        1.87,
+        14.48,
+        -1.26,
+        -2.54,
+        -7.41,
+    ),  # the measure, colours, patches, the circumstances
 }
 
-N_CIRCUMSTANCES = 2
 
 _SAME_SIDE_DEG = 30.0
 _SHARP_PX = 100.0
@@ -29,6 +35,11 @@ def probability(name: str, cues: ArrayLike) -> NDArray:
 def colour_cue(cosine: ArrayLike) -> NDArray:
     """Each halving of the distance between two histograms is as much evidence as the last."""
     return -np.log(1.001 - np.minimum(cosine, 1))
+
+
+def patch_cue(agreement: float, by_colour: float) -> float:
+    """One model of car in two paints is two cars, so patches say only as much as colours allow."""
+    return min(agreement, 0.3 + 0.15 * by_colour)
 
 
 def circumstances(azimuths_deg: ArrayLike, sizes_px: ArrayLike) -> list[float]:
