@@ -32,8 +32,8 @@ from nyc3dgeo.match.matcher import Matcher
 
 # For each set, how many trials to draw at each pose change. Its first is its headline.
 PLAN = {
-    "epfl": {(60, 90): 600, (0, 30): 60, (30, 60): 60, (90, 180): 60},
-    "meshes": {(60, 90): 200},
+    "epfl": {(60, 90): 400, (0, 30): 50, (30, 60): 50, (90, 180): 50},
+    "meshes": {(60, 90): 100},
     "palo-alto": {(0, 180): 400},
 }
 _NAMES = {"paper": "MRF, fitted (paper)", "quick": "default's shortlist", "full": "default"}

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nyc3dgeo.detect.models import Models
-from nyc3dgeo.detect.pixels import resize
 from nyc3dgeo.detect.windows import Search, Window
 from nyc3dgeo.geometry.boxes import area
 from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg
@@ -14,8 +13,8 @@ from nyc3dgeo.match.glimpse import GREY, Glimpse
 from nyc3dgeo.match.pose import Pose
 from nyc3dgeo.shapes.catalogue import all_shapes
 
-# A detector expects surroundings, so the crop lies on a larger canvas.
-_CANVAS_PX, _CROP_PX = 256, 192
+# The crop is stretched over the detector's input. Padded, it would be boxed whole, margins and all.
+_INPUT_PX = 256
 _ANY_CLASS = np.array([0.8, 0.15, 0.05])
 # A crop does not tell how high or how far the camera was: elevations and distances to try.
 _STANDPOINTS = ((2, 1.1), (2, 3), (9, 1.1), (9, 3), (18, 1.5), (18, 4), (30, 4), (45, 4), (65, 4))
@@ -30,20 +29,14 @@ def glimpse_in_crop(models: Models, image: NDArray, is_opaque: NDArray) -> tuple
 
 def _vehicle_in(models: Models, image: NDArray) -> tuple[NDArray, NDArray] | None:
     """The box and the car, truck and bus probabilities of the vehicle that the crop is of."""
-    size = np.array(image.shape[1::-1])
-    inner = np.maximum(size * _CROP_PX // size.max(), 1)
-    left, top = corner = (_CANVAS_PX - inner) // 2
-    canvas = np.full((_CANVAS_PX, _CANVAS_PX, 3), GREY, np.uint8)
-    canvas[top : top + inner[1], left : left + inner[0]] = resize(image, *inner)
-    detector = models.detector()
-    input_px = detector.settings.fixed_size_px or (_CANVAS_PX, _CANVAS_PX)
-    window = Window((0, 0, _CANVAS_PX, _CANVAS_PX), (input_px[0], input_px[1]))
-    found = detector.detect(canvas, Search((_CANVAS_PX, _CANVAS_PX), window, (), window))
+    detector, size_px = models.detector(), (image.shape[1], image.shape[0])
+    width_px, height_px = detector.settings.fixed_size_px or (_INPUT_PX, _INPUT_PX)
+    window = Window((0, 0, *size_px), (width_px, height_px))
+    found = detector.detect(image, Search(size_px, window, (), window))
     if not len(found):
         return None
-    boxes = ((found.boxes.reshape(-1, 2, 2) - corner) * size / inner).clip(0, size).reshape(-1, 4)
-    best = (found.scores * area(boxes)).argmax()
-    return boxes[best], found.class_probabilities[best]
+    best = (found.scores * area(found.boxes)).argmax()
+    return found.boxes[best], found.class_probabilities[best]
 
 
 def glimpse_in_box(

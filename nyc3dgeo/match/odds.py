@@ -10,8 +10,11 @@ from scipy.special import expit
 from nyc3dgeo.geometry.vehicle import angle_between_deg
 
 ODDS = {
-    "paper": (12.33, -0.28, -1.93, -7.41),  # the paper's measure, the circumstances
-    "quick": (2.51, 6.14, -4.23),  # colours, pooled patches
+    # The paper's measure, the circumstances.
+    "paper": (12.33, -0.28, -1.93, -7.41),
+    # Colours, pooled patches.
+    "quick": (2.51, 6.14, -4.23),
+    # The paper's measure, colours, patches, the circumstances.
     "full": (
         2.51,
         1.87,
@@ -19,9 +22,8 @@ ODDS = {
         -1.26,
         -2.54,
         -7.41,
-    ),  # the measure, colours, patches, the circumstances
+    ),
 }
-
 
 _SAME_SIDE_DEG = 30.0
 _SHARP_PX = 100.0

@@ -2,6 +2,7 @@ import csv
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -10,7 +11,9 @@ from benchmarks.recognition_trials import draw_trials
 from nyc3dgeo.detect.models import Models
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.crops import find_crops
+from nyc3dgeo.load.photos import read_pixels
 from nyc3dgeo.match import matcher as matching
+from nyc3dgeo.match.crops import glimpse_in_crop
 from nyc3dgeo.match.matcher import Matcher
 from nyc3dgeo.pipeline.compare import compare_crops
 from tests.match.studio import BLUE, RED, YELLOW, painted, posed
@@ -106,6 +109,17 @@ def test_a_crop_that_shows_no_usable_vehicle_scores_low_and_is_named(compare, tm
     assert all(f"{index}.png {cause}" in said for index, cause in enumerate(causes))
     assert scores[-1, -1] > 0.99
     assert max(scores[:-1].max(), scores[:, :-1].max()) <= 0.1
+
+
+def test_margins_are_not_taken_for_the_vehicle(shared_data):
+    folder, models = shared_data / "crops/epfl", Models()
+    frames = pd.read_csv(folder / "labels.csv")[::80]
+    images = [read_pixels(folder / "images" / name) for name in frames.file]
+
+    found = [glimpse_in_crop(models, each, np.ones(each.shape[:2], bool))[0] for each in images]
+
+    true_px = np.sqrt((frames.x2 - frames.x1) * (frames.y2 - frames.y1))
+    assert np.median([each.size_px for each in found] / true_px) == pytest.approx(1, abs=0.12)
 
 
 def test_pixels_under_transparency_do_not_count(compare, gallery, tmp_path):
