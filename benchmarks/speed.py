@@ -22,6 +22,7 @@ from nyc3dgeo.db.connection import open_database
 from nyc3dgeo.evaluate.metrics import figures
 from nyc3dgeo.evaluate.protocol import Predictions
 from nyc3dgeo.pipeline.evaluate import evaluate, labelled_photos, read_truth
+from nyc3dgeo.pipeline.match import match_sightings
 from nyc3dgeo.pipeline.place import place_photos
 
 
@@ -43,6 +44,8 @@ def measure(scene: Path, out: Path, db: str) -> dict[str, str]:
         start = time.perf_counter()
         n_photos = place_photos(conn, again=True)
         placing_s = time.perf_counter() - start
+        match_sightings(conn)
+        matching_s = time.perf_counter() - start - placing_s
         ((n_detections,),) = conn.execute("SELECT count(*) FROM detection")
         aps = evaluate(conn)["ap"], loop_ap(conn, out / "boxes.json")
     return {
@@ -52,6 +55,7 @@ def measure(scene: Path, out: Path, db: str) -> dict[str, str]:
         "ratio": f"{loop.wall_s / ours.wall_s:.1f}x",
         "AP, run / loop": "{:.3f} / {:.3f}".format(*aps),
         "placing": f"{placing_s:.2f} s, {placing_s / ours.wall_s:.0%}",
+        "matching": f"{matching_s:.2f} s, {matching_s / ours.wall_s:.0%}",
         "`place`": f"{again.wall_s:.1f} s for {n_detections:,}",
     }
 

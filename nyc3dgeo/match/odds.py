@@ -11,18 +11,11 @@ from nyc3dgeo.geometry.vehicle import angle_between_deg
 
 ODDS = {
     # The paper's measure, the circumstances.
-    "paper": (12.33, -0.28, -1.93, -7.41),
+    "paper": (12.18, -0.28, -1.93, -7.32),
     # Colours, pooled patches.
-    "quick": (2.51, 6.14, -4.23),
+    "quick": (2.49, 6.12, -4.22),
     # The paper's measure, colours, patches, the circumstances.
-    "full": (
-        2.51,
-        1.87,
-        14.48,
-        -1.26,
-        -2.54,
-        -7.41,
-    ),
+    "full": (2.4, 1.87, 14.38, -1.19, -2.52, -7.35),
 }
 
 _SAME_SIDE_DEG = 30.0
