@@ -243,7 +243,7 @@ def test_the_matcher_knows_a_car_a_day_later_unless_its_photos_are_gone(
 ):
     shoot({time_s: [PARKED] for time_s in (0, 1, DAY_S, DAY_S + 1)})
 
-    match_sightings(conn, "paper")
+    match_sightings(conn)
     assert one(conn, "SELECT count(*) FROM links WHERE decided_by = 'matcher'") == 1
 
     for photo in (tmp_path / "photos").iterdir():

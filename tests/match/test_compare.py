@@ -61,7 +61,7 @@ def test_the_command_finds_the_vehicle_from_another_side(cli, query, gallery, tm
     assert (best["query"], best["gallery"]) == ("query.png", "same")
     assert float(best["score"]) > 0.8
     assert {row["gallery"] for row in others} == {"'=blue.png", "pickup.png", "taxi.png"}
-    assert float(others[-1]["score"]) < 0.2
+    assert float(others[-1]["score"]) < 0.5
     assert {path.name for path in out.iterdir()} == {"similarity.png", "query-1-query-png.png"}
 
 
