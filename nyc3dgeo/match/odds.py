@@ -37,7 +37,7 @@ def patch_cue(agreement: float, by_colour: float) -> float:
     return min(agreement, 0.3 + 0.15 * by_colour)
 
 
-def circumstances(azimuths_deg: ArrayLike, sizes_px: ArrayLike) -> list[float]:
+def circumstances(azimuths_deg: list[float], sizes_px: list[float]) -> list[float]:
     """Any two vehicles look more alike from one side, mirrored or not, and if both are small."""
     turn_deg = np.ptp(angle_between_deg(azimuths_deg, 0))
-    return [np.exp(-turn_deg / _SAME_SIDE_DEG), max(np.log(_SHARP_PX / np.max(sizes_px)), 0)]
+    return [np.exp(-turn_deg / _SAME_SIDE_DEG), max(np.log(_SHARP_PX / max(sizes_px)), 0)]

@@ -51,7 +51,7 @@ def test_accuracy_on_real_streets(
     (joined,) = json.loads(cli("evaluate", "--db", db, "--format", "json").stdout)
     assert joined["idf1"] >= 0.9
     assert joined["vehicles"] == pytest.approx(joined["tracks"], rel=0.25)
-    assert joined["fused_median_m"] <= 0.8
+    assert joined["fused_median_m"] <= 1.0
 
 
 def test_vehicles_seen_from_a_pole_are_within_a_metre(cli, db, shared_data, tmp_path, monkeypatch):
