@@ -14,6 +14,10 @@ from nyc3dgeo.cli import (
     load,
     load_map,
     load_photos,
+    load_traffic,
+    overlay,
+    qgis,
+    query,
     results,
     run,
     stages,
@@ -25,12 +29,14 @@ from nyc3dgeo.errors import Nyc3dgeoError
 app = group("Turn street photos into vehicles on the map. Start with `nyc3dgeo demo`.")
 for command in (
     *(run.demo, run.run, database.init, database.status),
-    *(stages.detect, stages.place, stages.match, results.evaluate, results.export),
+    *(stages.detect, stages.place, stages.match, query.query),
+    *(results.evaluate, results.export, overlay.overlay, qgis.qgis),
     *(compare.compare, calibrate.calibrate),
 ):
     app.command()(command)
 load.app.add_typer(load_photos.app)
 load.app.add_typer(load_map.app)
+load.app.add_typer(load_traffic.app)
 app.add_typer(load.app, name="load")
 app.add_typer(train.app, name="train")
 app.add_typer(database.app, name="db")

@@ -8,21 +8,32 @@ import typer
 
 from nyc3dgeo.cli.options import Db, Format, FormatOption
 from nyc3dgeo.cli.printing import print_rows
+from nyc3dgeo.errors import InputError
 lazy from nyc3dgeo.db.catalogue import list_databases
 lazy from nyc3dgeo.db.connection import DEFAULT_DATABASE, open_database
+lazy from nyc3dgeo.load.video_times import frame_name
 lazy from nyc3dgeo.output.cameras_csv import put_camera
 lazy from nyc3dgeo.output.files import replacing
-lazy from nyc3dgeo.pipeline.calibrate import Calibrated, calibrate_photo
+lazy from nyc3dgeo.pipeline.calibrate import (
+    Calibrated,
+    calibrate_photo,
+    frame_to_calibrate,
+    save_frame,
+)
 lazy from nyc3dgeo.progress import say, warn
 
 _LOOSE_FOCAL = 0.1
 
 
 def calibrate(
-    photo: Annotated[Path, typer.Argument(help="A photo from the camera.")],
+    photo: Annotated[Path, typer.Argument(help="A photo or a video from the camera.")],
     points: Annotated[
-        Path, typer.Argument(help="A CSV of x_px, y_px, lon and lat, or a QGIS .points file.")
-    ],
+        Path | None,
+        typer.Argument(
+            help="A CSV of x_px, y_px, lon and lat, or a QGIS .points file. Without it, a video's "
+            "frame is saved to click them in."
+        ),
+    ] = None,
     out: Annotated[
         Path,
         typer.Option(metavar="FILE", help="The cameras CSV. The check picture goes beside it."),
@@ -37,6 +48,10 @@ def calibrate(
     focal_px: Annotated[
         float | None, typer.Option(min=50, max=1e6, help="The focal length, if it is known.")
     ] = None,
+    at: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="SECONDS", help="The video's frame. By default, its first."),
+    ] = None,
     db: Db = None,
     style: FormatOption = Format.table,
 ) -> None:
@@ -45,21 +60,30 @@ def calibrate(
     Heights come from the file, else from the database's elevation raster, else the ground is taken
     as level. Six or more points, spread over the photo, show up a misclick.
     """
-    has_database = db or DEFAULT_DATABASE in (name for name, *_ in list_databases())
-    with open_database(db) if has_database else nullcontext() as conn:
-        result = calibrate_photo(conn, photo, points, crs, focal_px)
     if out.is_dir() or not out.suffix:
         out /= "cameras.csv"
+    time_s = frame_to_calibrate(photo, at)
+    if points is None:
+        if time_s is None:
+            raise InputError(f"Name the file of points that were clicked in {photo}, after it.")
+        frame = out.with_name(f"{photo.stem}-{time_s:g}s.png")
+        save_frame(photo, time_s, frame)
+        say(f"Wrote {frame}. Click points in it, then run this again with their file.")
+        return
+    has_database = db or DEFAULT_DATABASE in (name for name, *_ in list_databases())
+    with open_database(db) if has_database else nullcontext() as conn:
+        result = calibrate_photo(conn, photo, points, crs, focal_px, time_s)
+    solved_on = photo if time_s is None else Path(frame_name(str(photo), time_s))
     check = out.with_name(f"{photo.stem}-check.jpg")
     with replacing(check) as draft:
         result.picture.save(draft, quality=92, subsampling=0)
-        replaced = put_camera(out, photo.name, result.columns, fixed=fixed)
+        replaced = put_camera(out, solved_on, result.columns, fixed=fixed or time_s is not None)
     _print_residuals(result, style)
     _describe(result)
     if replaced:
         say(f"Replaced the earlier camera in {out}. A second camera needs another --out.")
     say(f"Wrote {out}. Look at {check}: its lines should lie on the street.")
-    if fixed and check.resolve().is_relative_to(photo.resolve().parent):
+    if fixed and time_s is None and check.resolve().is_relative_to(photo.resolve().parent):
         warn(f"{check} is among the camera's photos. Move it away before you load them.")
 
 

@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
+from nyc3dgeo.api import Database
 from nyc3dgeo.cli.options import Db, Format, FormatOption, group
 from nyc3dgeo.cli.printing import print_rows
 from nyc3dgeo.errors import InputError
 lazy from nyc3dgeo.db.catalogue import drop_database, list_databases, require_database
 lazy from nyc3dgeo.db.connection import DEFAULT_DATABASE, is_url, open_database
 lazy from nyc3dgeo.db.server import EmbeddedServer
-lazy from nyc3dgeo.db.settings import configure, read_settings
 lazy from nyc3dgeo.pipeline.status import status as read_status
-lazy from nyc3dgeo.progress import say, warn
+lazy from nyc3dgeo.progress import say
 
 app = group("Look after the embedded PostGIS server.")
 
@@ -39,12 +39,7 @@ def init(
     ] = None,
 ) -> None:
     """Make a database, or change its settings."""
-    with open_database(db, write=True, create=True) as conn:
-        zone = read_settings(conn).timezone
-        configure(conn, crs, timezone, driving_side.value if driving_side else None)
-        if read_settings(conn).timezone != zone and conn.execute("SELECT FROM photos").rowcount:
-            warn("Load the photos again to have their times read in the new zone.")
-        say(f"The database {conn.info.dbname} is ready.")
+    Database(db).init(crs, timezone, driving_side.value if driving_side else None)
 
 
 def status(db: Db = None, style: FormatOption = Format.table) -> None:

@@ -1,21 +1,20 @@
 """`load KIND PATH`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from nyc3dgeo.api import Database
 from nyc3dgeo.cli.options import Db, group
 from nyc3dgeo.cli.printing import list_skipped
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.wording import counted
 lazy from nyc3dgeo.db.connection import open_database
-lazy from nyc3dgeo.load.scene import source_of
-lazy from nyc3dgeo.pipeline.load import load_source
 lazy from nyc3dgeo.pipeline.load_detections import unload_detections
 lazy from nyc3dgeo.progress import say
 
-app = group("Load a map layer, photos or boxes. Loading a file again replaces its rows.")
+app = group("Load maps, photos, video, boxes or tracks. Loading a file again replaces its rows.")
 
 File = Annotated[Path, typer.Argument(help="The file to load.")]
 Crs = Annotated[
@@ -35,10 +34,8 @@ Images = Annotated[
 ]
 
 
-def load(db: str | None, kind: str, **options: object) -> None:
-    source = source_of(kind, options)
-    with open_database(db, write=True, create=True) as conn:
-        loaded = load_source(conn, kind, source)
+def load(db: str | None, kind: str, /, path: Path, **options: Any) -> None:
+    loaded = Database(db).load(kind, path, **options)
     for part in loaded.parts:
         say(part.summary)
     list_skipped(loaded.skipped)

@@ -42,7 +42,7 @@ for _kind, _summary in {
 
 @app.command()
 def osm(path: File, bbox: Bbox = None, db: Db = None) -> None:
-    """Streets and their directions from OpenStreetMap (.osm or .pbf)."""
+    """Streets, their directions and buildings from OpenStreetMap (.osm or .pbf)."""
     load(db, "osm", path=path, bbox=bbox)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 lazy import psycopg
 
+from nyc3dgeo.api import Database
 from nyc3dgeo.cli.options import Db, Format, FormatOption, MinScore
 from nyc3dgeo.cli.printing import print_figures, print_rows
 from nyc3dgeo.errors import InputError
@@ -16,12 +17,12 @@ lazy from nyc3dgeo.output.export import check_suffix, write_layer
 lazy from nyc3dgeo.pipeline import evaluate as stage
 lazy from nyc3dgeo.pipeline.evaluate import photos_of_split
 lazy from nyc3dgeo.pipeline.freshness import warn_if_stale, warn_if_unmatched
-lazy from nyc3dgeo.pipeline.layers import read_layer, refuse_to_overwrite_input
+lazy from nyc3dgeo.pipeline.layers import refuse_to_overwrite_input
 lazy from nyc3dgeo.progress import say
 
 _LAYERS = (
-    "sightings, footprints, vehicles, tracks, track_points, photos, labels, roadbed, sidewalk, "
-    "median, buildings or streets."
+    "sightings, footprints, vehicles, tracks, track_points, stops, photos, labels, roadbed, "
+    "sidewalk, median, buildings, streets or zones."
 )
 
 
@@ -96,10 +97,6 @@ def export(
     check_suffix(file)
     with open_database(db) as conn:
         refuse_to_overwrite_input(conn, file)
-        frame = read_layer(conn, layer, min_score)
-        if layer in ("sightings", "footprints"):
-            warn_if_stale(conn)
-        elif layer in ("vehicles", "tracks", "track_points"):
-            warn_if_unmatched(conn)
+    frame = Database(db).layer(layer, min_score=min_score)
     write_layer(file, layer, frame)
     say(f"Wrote {counted(len(frame), 'row')} of {layer} to {file}")

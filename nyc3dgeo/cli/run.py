@@ -18,17 +18,21 @@ from nyc3dgeo.cli.options import (
 )
 from nyc3dgeo.cli.printing import list_skipped, print_figures
 from nyc3dgeo.detect import CPU, DEFAULT_DETECTOR
+from nyc3dgeo.output import MOST_PICTURES
 from nyc3dgeo.wording import counted
-lazy from nyc3dgeo.db.catalogue import database_for_scene
-lazy from nyc3dgeo.db.connection import open_database
+lazy from nyc3dgeo.api import Database
 lazy from nyc3dgeo.demo.scene import write_scene
-lazy from nyc3dgeo.detect.models import Models
-lazy from nyc3dgeo.load.scene import read_scene, scene_file
 lazy from nyc3dgeo.output.files import require_writable
-lazy from nyc3dgeo.pipeline.run import REPORT, run_scene
+lazy from nyc3dgeo.pipeline.run import PROJECT, REPORT
 lazy from nyc3dgeo.progress import say
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
+Pictures = Annotated[
+    int,
+    typer.Option(
+        min=0, metavar="N", help="How many photos the QGIS project carries, besides offences'."
+    ),
+]
 
 
 def demo(
@@ -52,34 +56,35 @@ def run(
     method: MethodOption = Method.fit,
     matcher: MatcherOption = Matching.full,
     min_score: MinScore = 0.5,
+    pictures: Pictures = MOST_PICTURES,
 ) -> None:
     """Load a scene, detect, place and match its vehicles, and write the results.
 
-    The results are sightings.csv, vehicles.csv, result.gpkg and report.html. Running it again does
-    only the work that a change calls for. Without --db, the database is named after the scene.
+    The results are sightings.csv, vehicles.csv, result.gpkg, report.html and project.qgz. Running
+    it again does only the work that a change calls for. Without --db, the database is named after
+    the scene.
     """
-    path = scene_file(scene)
-    described = read_scene(path)
-    require_writable(out)
+    database = Database(db) if db else Database.for_scene(scene)
     if not db:
-        name = path.resolve().parent.name if path.stem == "scene" else path.stem
-        db = database_for_scene(path, name)
-        say(f"Using the database {db}. Other commands reach it with --db {db}")
-    with open_database(db, write=True, create=True) as conn:
-        outcome = run_scene(
-            conn,
-            path,
-            described,
-            out,
-            models=Models(detector, heads, device),
-            method=method.value,
-            matcher=matcher.value,
-            min_score=min_score,
+        say(
+            f"Using the database {database.name}. Other commands reach it with --db {database.name}"
         )
+    outcome = database.run(
+        scene,
+        out,
+        detector=detector,
+        heads=heads,
+        device=device,
+        method=method.value,
+        matcher=matcher.value,
+        min_score=min_score,
+        pictures=pictures,
+    )
     if outcome.figures:
         print_figures({"value": outcome.figures})
+    in_photos = f" in {counted(outcome.n_photos, 'photo')}" if outcome.n_photos else ""
     say(
-        f"{counted(outcome.n_sightings, 'sighting')} of {counted(outcome.n_vehicles, 'vehicle')} "
-        f"in {counted(outcome.n_photos, 'photo')}. Open {out / REPORT}"
+        f"{counted(outcome.n_sightings, 'sighting')} of {counted(outcome.n_vehicles, 'vehicle')}"
+        f"{in_photos}. Open {out / REPORT}, or {out / PROJECT} in QGIS."
     )
     list_skipped(outcome.skipped)

@@ -47,6 +47,12 @@ def read_columns(
     return columns
 
 
+def new_ids(conn: psycopg.Connection, table: str, count: int) -> NDArray:
+    query = """SELECT nextval((SELECT pg_get_serial_sequence(%s, 'id')::regclass)) AS id
+               FROM generate_series(1, %s)"""
+    return read_columns(conn, query, [table, count])["id"]
+
+
 def to_ewkb(geometries: Any, srid: int, *, hex: bool = True) -> Any:
     return shapely.to_wkb(shapely.set_srid(geometries, srid), hex=hex, include_srid=True)
 

@@ -65,3 +65,14 @@ def open_database(
             conn.execute(f"SELECT pg_advisory_lock({_WRITER_LOCK})")
         schema.prepare(conn, create=create or not is_url(db or ""))
         yield conn
+        if write and not is_url(db or ""):
+            _show_local_times(conn)
+
+
+def _show_local_times(conn: psycopg.Connection) -> None:
+    """In psql and QGIS. A database on the user's own server keeps its settings."""
+    for (statement,) in conn.execute(
+        """SELECT format('ALTER DATABASE %I SET timezone = %L', current_database(), timezone)
+           FROM settings WHERE timezone IS NOT NULL"""
+    ).fetchall():
+        conn.execute(statement)

@@ -3,10 +3,9 @@
 import psycopg
 
 from nyc3dgeo.db import sql_files
+from nyc3dgeo.db.sql_files import SCHEMA
 from nyc3dgeo.errors import DatabaseError
 lazy from nyc3dgeo.db.migrate import upgrade
-
-SCHEMA = "nyc3dgeo"
 
 _OLDEST_POSTGRES = 14  # SQL-standard function bodies
 _OLDEST_POSTGIS = (3, 2)  # bilinear ST_Value
@@ -60,6 +59,8 @@ def _use_schema(conn: psycopg.Connection) -> None:
     conn.execute(
         f"""SELECT set_config('search_path', '{SCHEMA}, ' || extnamespace::regnamespace, false),
                    -- Compiling takes longer than any of our queries.
-                   set_config('jit', 'off', false)
+                   set_config('jit', 'off', false),
+                   -- Python subtracts two times of one zone by the clock, blind to daylight saving.
+                   set_config('timezone', 'UTC', false)
             FROM pg_extension WHERE extname = 'postgis'"""
     )

@@ -25,6 +25,8 @@ ROLE = "nyc3dgeo"
 _LOOPBACK = "127.0.0.1"
 _LONGEST_SOCKET_FOLDER = 85  # the system's limit, less the socket's own name
 _START_TIMEOUT_S = 120
+# Whoever can reach the socket can read the password beside it. A QGIS project then needs none.
+_ACCESS = f"local all all trust\nhost all all {_LOOPBACK}/32 scram-sha-256\n"
 
 
 class EmbeddedServer:
@@ -154,6 +156,8 @@ class EmbeddedServer:
             "listen_addresses": _LOOPBACK,
             "port": str(port),
             "unix_socket_directories": self._socket_folder and f'"{self._socket_folder}"',
+            "unix_socket_permissions": "0700",
+            "hba_file": str(self._write("hba.conf", _ACCESS)),
             "shared_buffers": "256MB",
             "work_mem": "32MB",
             "random_page_cost": "1.1",

@@ -11,9 +11,9 @@ from psycopg import sql
 from nyc3dgeo.db import sql_files
 from nyc3dgeo.db.schema import SCHEMA
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.geometry.crs import MapCRS, default_srid, in_new_york
-from nyc3dgeo.geometry.driving_side import driving_side as side_in_timezone
-from nyc3dgeo.load.crs import parse_crs
+lazy from nyc3dgeo.geometry.crs import MapCRS, default_srid, in_new_york
+lazy from nyc3dgeo.geometry.driving_side import driving_side as side_in_timezone
+lazy from nyc3dgeo.load.crs import parse_crs
 
 _LARGEST_SCALE_ERROR = 0.01
 

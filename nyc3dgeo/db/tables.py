@@ -3,9 +3,7 @@
 Geometry columns get their SRID when the database gets its coordinate system.
 """
 
-from typing import Any
-
-from geoalchemy2 import Geometry, Raster
+from geoalchemy2 import Raster
 from sqlalchemy import (
     ARRAY,
     REAL,
@@ -13,14 +11,10 @@ from sqlalchemy import (
     Boolean,
     CheckConstraint,
     Column,
-    DateTime,
     Double,
-    ForeignKey,
-    Identity,
     Index,
     Integer,
     LargeBinary,
-    MetaData,
     SmallInteger,
     Table,
     Text,
@@ -30,40 +24,10 @@ from sqlalchemy import (
     true,
 )
 
-metadata = MetaData(
-    naming_convention={
-        "ix": "%(table_name)s_%(column_0_N_name)s_idx",
-        "uq": "%(table_name)s_%(column_0_N_name)s_key",
-        "fk": "%(table_name)s_%(column_0_name)s_fkey",
-    }
-)
+from nyc3dgeo.db.declaring import INSTANT, geometry, link, metadata, numbers, required, table
 
-_INSTANT = DateTime(timezone=True)
 _BOX = ("x1", "y1", "x2", "y2")
 _SIZE = ("length_m", "width_m", "height_m")
-
-
-def _table(name: str, *items: Any) -> Table:
-    key = Column("id", BigInteger, Identity(), primary_key=True)
-    return Table(name, metadata, key, *items)
-
-
-def _required(name: str, kind: Any, **options: Any) -> Column:
-    return Column(name, kind, nullable=False, **options)
-
-
-def _numbers(*names: str, nullable: bool = False) -> list[Column]:
-    return [Column(name, Double, nullable=nullable) for name in names]
-
-
-def _geometry(name: str, kind: str, *, nullable: bool = False, index: bool = True) -> Column:
-    return Column(name, Geometry(kind, spatial_index=index, nullable=nullable), nullable=nullable)
-
-
-def _link(table: str, on_delete: str, *, nullable: bool = False, prefix: str = "") -> Column:
-    key = ForeignKey(f"{table}.id", ondelete=on_delete)
-    return Column(f"{prefix}{table}_id", BigInteger, key, nullable=nullable, index=True)
-
 
 # One row. NULL is not yet known.
 Table(
@@ -81,15 +45,15 @@ Table(
 )
 
 # A file or folder that was loaded.
-_table(
+table(
     "source",
-    _required("kind", Text),
-    _required("path", Text),
-    _required("layer", Text, server_default=""),
+    required("kind", Text),
+    required("path", Text),
+    required("layer", Text, server_default=""),
     Column("scene", Text, comment="The scene file that names it"),
     Column("fingerprint", Text, comment="Of its content and of the options that it was read with"),
-    _geometry("area", "POLYGON", nullable=True),
-    _required("loaded_at", _INSTANT, server_default=func.now()),
+    geometry("area", "POLYGON", nullable=True),
+    required("loaded_at", INSTANT, server_default=func.now()),
     UniqueConstraint("kind", "path", "layer"),
 )
 
@@ -97,21 +61,21 @@ _table(
 
 
 def _layer(name: str, kind: str, *columns: Column) -> Table:
-    return _table(name, _link("source", "CASCADE"), _geometry("geom", kind), *columns)
+    return table(name, link("source", "CASCADE"), geometry("geom", kind), *columns)
 
 
 # Paved road, curb to curb.
-_layer("roadbed", "MULTIPOLYGON", _required("is_intersection", Boolean))
+_layer("roadbed", "MULTIPOLYGON", required("is_intersection", Boolean))
 _layer("sidewalk", "MULTIPOLYGON")
 
 # Medians; a painted one is road.
-_layer("median", "MULTIPOLYGON", _required("is_raised", Boolean))
+_layer("median", "MULTIPOLYGON", required("is_raised", Boolean))
 
 # Building footprints; the height is above the building's ground.
 _layer(
     "building",
     "MULTIPOLYGON",
-    *_numbers("height_m", "ground_elevation_m", nullable=True),
+    *numbers("height_m", "ground_elevation_m", nullable=True),
 )
 
 # Centrelines that carry vehicles. A one-way street runs as drawn.
@@ -120,50 +84,63 @@ _layer(
     "LINESTRING",
     Column("source_key", Text, comment="The OSM way or the city's segment id"),
     Column("name", Text),
-    _required("two_way", Boolean),
-    _required("level", SmallInteger, comment="-1 tunnel, 0 ground, 1 bridge"),
-    _required("width_m", Double),
-    _required("north_deg", Double, comment="Grid azimuth of true north"),
+    required("two_way", Boolean),
+    required("level", SmallInteger, comment="-1 tunnel, 0 ground, 1 bridge"),
+    required("width_m", Double),
+    required("north_deg", Double, comment="Grid azimuth of true north"),
 )
 
 # Ground height in metres. Each raster reaches one cell past geom, for interpolation.
 _layer(
     "elevation_tile",
     "POLYGON",
-    _required("cell_m", Double),
-    _required("rast", Raster(spatial_index=False)),
+    required("cell_m", Double),
+    required("rast", Raster(spatial_index=False)),
+)
+
+# A place of the user's own, as drawn. A line's area is as wide as its kind.
+_layer(
+    "zone",
+    "GEOMETRY",
+    required("name", Text),
+    required("kind", Text),
+    geometry("area", "MULTIPOLYGON"),
 )
 
 # Derived from the city by rebuild_roads().
 
 # Where vehicles may drive, in small pieces that do not overlap.
-_table(
+table(
     "road_surface",
-    _geometry("geom", "POLYGON"),
+    geometry("geom", "POLYGON"),
 )
 
 # A straight piece of a street, with its carriageway as the zone.
-_table(
+table(
     "road_segment",
-    _required("street_id", BigInteger, index=True),
-    _geometry("geom", "LINESTRING"),
-    _geometry("zone", "POLYGON"),
-    _required("heading_deg", Double),
-    _required("two_way", Boolean),
+    required("street_id", BigInteger, index=True),
+    geometry("geom", "LINESTRING"),
+    geometry("zone", "POLYGON"),
+    *numbers("heading_deg", "width_m"),
+    required("azimuth", Double, comment="Radians clockwise from the grid's north"),
+    required("two_way", Boolean),
 )
 
 # Where streets meet, with the lawful headings of them all.
-_table(
+table(
     "junction",
-    _geometry("geom", "POLYGON"),
-    _required("headings_deg", ARRAY(Double)),
+    geometry("geom", "POLYGON"),
+    required("headings_deg", ARRAY(Double)),
 )
 
+# Junctions that touch, as where a street crosses both halves of an avenue.
+table("intersection", geometry("geom", "POLYGON"))
+
 # Where road coverage or traffic direction is known.
-_table(
+table(
     "mapped_area",
-    _required("cue", Text),
-    _geometry("geom", "POLYGON"),
+    required("cue", Text),
+    geometry("geom", "POLYGON"),
 )
 
 # The look-ups probe these several times faster than the GiST index on the geometry.
@@ -172,6 +149,7 @@ for _name, _column in {
     "road_surface": "geom",
     "road_segment": "zone",
     "junction": "geom",
+    "intersection": "geom",
 }.items():
     _box = func.box(metadata.tables[_name].c[_column])
     Index(f"{_name}_box_idx", _box, postgresql_using="spgist")
@@ -179,21 +157,21 @@ for _name, _column in {
 # Photos, and what was found in them.
 
 # A pose and a lens. The frames of a fixed camera share one.
-_table(
+table(
     "camera",
-    _required("fingerprint", Text, unique=True),
-    _geometry("geom", "POINT"),
-    *_numbers("elevation_m", "height_above_ground_m", nullable=True),
-    _required("cam_from_world", ARRAY(Double), comment="Rotation by rows, from the grid's axes"),
-    *_numbers("heading_deg", "pitch_deg", "roll_deg"),
-    _required("width_px", Integer),
-    _required("height_px", Integer),
-    *_numbers("focal_x_px", "focal_y_px", "cx_px", "cy_px"),
-    _required("distortion", ARRAY(Double), comment="k1, k2, p1, p2, k3, k4, k5, k6"),
-    _required("is_fisheye", Boolean, server_default=false()),
+    required("fingerprint", Text, unique=True),
+    geometry("geom", "POINT"),
+    *numbers("elevation_m", "height_above_ground_m", nullable=True),
+    required("cam_from_world", ARRAY(Double), comment="Rotation by rows, from the grid's axes"),
+    *numbers("heading_deg", "pitch_deg", "roll_deg"),
+    required("width_px", Integer),
+    required("height_px", Integer),
+    *numbers("focal_x_px", "focal_y_px", "cx_px", "cy_px"),
+    required("distortion", ARRAY(Double), comment="k1, k2, p1, p2, k3, k4, k5, k6"),
+    required("is_fisheye", Boolean, server_default=false()),
     Column("mask", LargeBinary, comment="WKB of the area that hides the street, in pixels"),
-    *_numbers("position_accuracy_m", "height_accuracy_m"),
-    *_numbers("angle_accuracy_deg", "tilt_accuracy_deg"),
+    *numbers("position_accuracy_m", "height_accuracy_m"),
+    *numbers("angle_accuracy_deg", "tilt_accuracy_deg"),
     Column("height_note", Text, comment="Why its height is assumed, if it is"),
     Column(
         "origin_lonlat",
@@ -203,136 +181,143 @@ _table(
 )
 
 # A still or a video frame.
-_table(
+table(
     "photo",
-    _link("source", "RESTRICT"),
-    _link("camera", "RESTRICT"),
-    _required("name", Text, unique=True),
-    _required("path", Text),
+    link("source", "RESTRICT"),
+    link("camera", "RESTRICT"),
+    required("name", Text, unique=True),
+    required("path", Text),
     Column("video_time_s", Double, comment="For a frame, its time in the video at path"),
-    _required("content_hash", Text, index=True),
-    Column("taken_at", _INSTANT, index=True),
-    _required("active", Boolean, server_default=true(), comment="False once its scene drops it"),
+    required("content_hash", Text, index=True),
+    Column("taken_at", INSTANT, index=True),
+    required("active", Boolean, server_default=true(), comment="False once its scene drops it"),
     Column("split", Text, comment="train or test, where a data set says"),
-    _link("source", "SET NULL", nullable=True, prefix="boxes_"),  # stands in for the detector
+    link("source", "SET NULL", nullable=True, prefix="boxes_"),  # stands in for the detector
     Column("detector", Text),
     Column("searched_box", ARRAY(Double), comment="Where the camera put the street at the time"),
     Column("searched_scale", Double, comment="How closely the camera called for looking"),
+    Column("people", ARRAY(REAL), comment="Their boxes, end to end; NULL if not looked for"),
+    Column("shift_px", Double, comment="How far a fixed camera's view is from where it began"),
     Column("fitted_rotation", ARRAY(Double), comment="cam_from_world, corrected by its vehicles"),
     Column("detect_fingerprint", Text, comment="Of the inputs of its detections"),
     Column("place_fingerprint", Text, comment="Of the inputs of its sightings"),
 )
 
+Index(None, metadata.tables["photo"].c.camera_id, metadata.tables["photo"].c.taken_at)
+
 # A box in a photo. It outlasts a correction to the camera or the map.
-_table(
+table(
     "detection",
-    _link("photo", "CASCADE"),
-    *_numbers(*_BOX),
-    _required("score", Double, comment="The detector's own"),
-    _required("azimuth_probabilities", ARRAY(REAL), comment="For 0, 5, ... 355 degrees"),
-    _required("shape_probabilities", ARRAY(REAL)),
-    _required("reaches", ARRAY(REAL), comment="Of the whole vehicle past each edge, in box sizes"),
-    _required("reach_sigmas", ARRAY(REAL)),
+    link("photo", "CASCADE"),
+    *numbers(*_BOX),
+    required("score", Double, comment="The detector's own"),
+    required("azimuth_probabilities", ARRAY(REAL), comment="For 0, 5, ... 355 degrees"),
+    required("shape_probabilities", ARRAY(REAL)),
+    required("reaches", ARRAY(REAL), comment="Of the whole vehicle past each edge, in box sizes"),
+    required("reach_sigmas", ARRAY(REAL)),
     Column("embedding", LargeBinary, comment="A direction, in signed bytes"),
     Column("paint", ARRAY(REAL), comment="CIELAB"),
     Column("last_vehicle_id", BigInteger, comment="Lets a vehicle's id outlast its sightings"),
 )
 
 # A box from another detector's file.
-_table(
+table(
     "given_box",
-    _link("source", "CASCADE"),
-    _link("photo", "CASCADE"),
-    *_numbers(*_BOX, "score"),
-    _required("class", Text),
+    link("source", "CASCADE"),
+    link("photo", "CASCADE"),
+    *numbers(*_BOX, "score"),
+    required("class", Text),
     Column("azimuth_deg", Double),
 )
 
 # One physical vehicle. Triggers delete it when any of its sightings or photos goes.
-_table(
+table(
     "vehicle",
-    _required("type", Text),
+    link("source", "CASCADE", nullable=True),  # of its tracks; NULL if it comes from photos
+    Column("track", Text, comment="The source's own name for it"),
+    required("type", Text),
     Column("colour", Text),
     Column("paint", Text, comment="#rrggbb"),
-    _required("state", Text),
-    _geometry("geom", "POINT"),
-    _geometry("footprint", "POLYGON", index=False),
-    _geometry("path", "LINESTRING", nullable=True),
-    *_numbers("heading_deg", "heading_error_deg", "error_m", *_SIZE, "score"),
-    *_numbers("elevation_m", "speed_m_per_s", nullable=True),
-    _required("n_sightings", Integer),
-    Column("first_seen", _INSTANT, index=True),
-    Column("last_seen", _INSTANT),
+    required("state", Text),
+    geometry("geom", "POINT"),
+    geometry("footprint", "POLYGON", index=False),
+    geometry("path", "LINESTRING", nullable=True),
+    *numbers("heading_deg", "heading_error_deg", "error_m", *_SIZE, "score"),
+    *numbers("elevation_m", "speed_m_per_s", nullable=True),
+    required("n_sightings", Integer),
+    Column("first_seen", INSTANT, index=True),
+    Column("last_seen", INSTANT),
 )
 
 # One vehicle at one time: placed from a detection, or loaded from a source of tracks.
-_table(
+table(
     "sighting",
-    _link("photo", "CASCADE", nullable=True),
-    _link("detection", "CASCADE", nullable=True),
-    _link("source", "CASCADE", nullable=True),
-    _link("vehicle", "SET NULL", nullable=True),
+    link("photo", "CASCADE", nullable=True),
+    link("detection", "CASCADE", nullable=True),
+    link("source", "CASCADE", nullable=True),
+    link("vehicle", "SET NULL", nullable=True),
     Column("track", Text, comment="The source's own name for the vehicle"),
-    _required("method", Text),
-    Column("seen_at", _INSTANT, index=True),
-    _required("type", Text),
+    Column("sensor", Text, comment="The source's own name for the camera"),
+    required("method", Text),
+    Column("seen_at", INSTANT, index=True),
+    required("type", Text),
     Column("shape", Text),
-    _geometry("geom", "POINT"),
-    _geometry("footprint", "POLYGON"),
-    *_numbers("heading_deg", *_SIZE, "error_m", "score"),
-    *_numbers("elevation_m", "below_camera_m", "seen_heading_deg", nullable=True),
+    geometry("geom", "POINT"),
+    geometry("footprint", "POLYGON"),
+    *numbers("heading_deg", *_SIZE, "error_m", "score"),
+    *numbers("elevation_m", "below_camera_m", "seen_heading_deg", nullable=True),
     Column("visible_fraction", Double),
-    *_numbers("visual_score", "elevation_score", "coverage_score", nullable=True),
-    *_numbers("orientation_score", "paper_score", nullable=True),
+    *numbers("visual_score", "elevation_score", "coverage_score", nullable=True),
+    *numbers("orientation_score", "paper_score", nullable=True),
     Column("covariance", ARRAY(REAL), comment="Of x and y by rows, if the camera were exact"),
 )
 
 # Where a sighting's vehicle was at that time, given all its sightings.
-_table(
+table(
     "track_point",
-    _link("vehicle", "CASCADE"),
-    _link("sighting", "CASCADE"),
-    Column("seen_at", _INSTANT, index=True),
-    _geometry("geom", "POINT"),
-    *_numbers("heading_deg", "heading_error_deg", "error_m"),
-    *_numbers("speed_m_per_s", "speed_error_m_per_s", nullable=True),
+    link("vehicle", "CASCADE"),
+    link("sighting", "CASCADE"),
+    Column("seen_at", INSTANT, index=True),
+    geometry("geom", "POINT"),
+    *numbers("heading_deg", "heading_error_deg", "error_m"),
+    *numbers("speed_m_per_s", "speed_error_m_per_s", nullable=True),
 )
 
 # Why two sightings are one vehicle. A vehicle's links join all its sightings, with no loop.
-_table(
+table(
     "link",
-    _link("vehicle", "CASCADE"),
-    _link("sighting", "CASCADE"),
-    _link("sighting", "CASCADE", prefix="other_"),
-    _required("probability", Double),
-    _required("decided_by", Text),
+    link("vehicle", "CASCADE"),
+    link("sighting", "CASCADE"),
+    link("sighting", "CASCADE", prefix="other_"),
+    required("probability", Double),
+    required("decided_by", Text),
 )
 
 # People's work. Nothing here refers to a row that a rerun replaces, and no delete cascades to it.
 
 # Ground truth. One with no source was made in the database.
-_table(
+table(
     "label",
-    _link("photo", "RESTRICT"),
-    _link("source", "RESTRICT", nullable=True),
+    link("photo", "RESTRICT"),
+    link("source", "RESTRICT", nullable=True),
     Column("track", Text),
-    _required("class", Text),
-    *_numbers(*_BOX),
-    *_numbers("occlusion", "truncated", nullable=True),
-    _geometry("geom", "POINT", nullable=True),
-    *_numbers("elevation_m", "heading_deg", *_SIZE, "range_m", nullable=True),
-    Column("superseded_at", _INSTANT, comment="When a newer version of its file was loaded"),
+    required("class", Text),
+    *numbers(*_BOX),
+    *numbers("occlusion", "truncated", nullable=True),
+    geometry("geom", "POINT", nullable=True),
+    *numbers("elevation_m", "heading_deg", *_SIZE, "range_m", nullable=True),
+    Column("superseded_at", INSTANT, comment="When a newer version of its file was loaded"),
 )
 
 # A person's verdict on the vehicle in a box, or on a pair of them.
-_table(
+table(
     "correction",
     Column(
         "kind", Text, CheckConstraint("kind IN ('reject', 'same', 'different')"), nullable=False
     ),
-    _link("photo", "RESTRICT"),
-    _required("box", ARRAY(Double)),
-    _link("photo", "RESTRICT", nullable=True, prefix="other_"),
+    link("photo", "RESTRICT"),
+    required("box", ARRAY(Double)),
+    link("photo", "RESTRICT", nullable=True, prefix="other_"),
     Column("other_box", ARRAY(Double)),
-    _required("made_at", _INSTANT, server_default=func.now()),
+    required("made_at", INSTANT, server_default=func.now()),
 )

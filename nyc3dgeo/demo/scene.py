@@ -54,13 +54,14 @@ def write_scene(
         for fleet in progress.track(pool.map(fleet_at, times_s), "Rendering traffic", len(times_s)):
             shots = pool.map(shoot, stations, backdrops, repeat(fleet))
             for station, (name, visible_px) in zip(stations, shots, strict=True):
-                cameras.append({"photo": name, **_camera_row(site, station)})
+                cameras.append({"photo": name, **camera_row(site, station)})
                 rows = label_rows(site, station.camera, fleet.vehicles, visible_px)
                 labels += [{"photo": name, **row} for row in rows]
 
     for name, table in (("cameras.csv", cameras), ("labels.csv", labels)):
         pd.DataFrame(table).sort_values("photo", kind="stable").to_csv(folder / name, index=False)
-    return _write_scene_file(folder, {**map_paths.result(), "labels": folder / "labels.csv"})
+    photos = '[photos]\npath = "photos"\ncameras = "cameras.csv"\n'
+    return write_scene_file(folder, photos, {**map_paths.result(), "labels": folder / "labels.csv"})
 
 
 def _save(image: Image.Image, path: Path, time_s: float) -> None:
@@ -71,7 +72,7 @@ def _save(image: Image.Image, path: Path, time_s: float) -> None:
     image.save(path, quality=92, subsampling=0, exif=exif)
 
 
-def _camera_row(site: Site, station: Station) -> dict[str, object]:
+def camera_row(site: Site, station: Station) -> dict[str, object]:
     lon, lat = site.to_lonlat(station.xy)
     yaw = np.radians(90 - station.bearing_deg)
     return {
@@ -85,10 +86,10 @@ def _camera_row(site: Site, station: Station) -> dict[str, object]:
     }
 
 
-def _write_scene_file(folder: Path, paths: dict[str, Path]) -> Path:
+def write_scene_file(folder: Path, pictures_table: str, paths: dict[str, Path]) -> Path:
     tables = [
         f'title = "{TITLE}"\ntimezone = "{TIMEZONE}"\n',
-        '[photos]\npath = "photos"\ncameras = "cameras.csv"\n',
+        pictures_table,
         *(
             f'[{kind}]\npath = "{path.relative_to(folder).as_posix()}"\n'
             for kind, path in paths.items()

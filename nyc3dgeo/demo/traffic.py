@@ -109,7 +109,7 @@ def _platoon(lane_number: int, cycle: int, time_s: float) -> Iterator[tuple[str,
         name, paint = _pick(rng, lane.heavy_vehicle if place == _QUEUE_LENGTH + 4 else None)
         if place < _QUEUE_LENGTH:
             stops_s, leaves_s = red - SIGNAL_CYCLE_S + 9 + 4 * place, green + 1.5 * place
-            travelled = _pulled_away_m(time_s - leaves_s) - _pulled_away_m(stops_s - time_s)
+            travelled = pulled_away_m(time_s - leaves_s) - pulled_away_m(stops_s - time_s)
             along = travelled - lane.stop_line_m - 3.4 - 7.2 * place
         else:
             along = _CRUISE_M_PER_S * (time_s - passing_s[place - _QUEUE_LENGTH]) - lane.stop_line_m
@@ -125,7 +125,7 @@ def _pick(rng: np.random.Generator, heavy_vehicle: str | None) -> tuple[str, tup
     return rng.choice(_CARS), _PAINTS[rng.integers(len(_PAINTS))]
 
 
-def _pulled_away_m(elapsed_s: float) -> float:
+def pulled_away_m(elapsed_s: float) -> float:
     elapsed_s = max(elapsed_s, 0.0)
     return _CRUISE_M_PER_S * (elapsed_s + _PICK_UP_S * np.expm1(-elapsed_s / _PICK_UP_S))
 

@@ -17,7 +17,7 @@ from nyc3dgeo.home import home
 from nyc3dgeo.progress import say
 
 # Raise it when a conversion or the preprocessing changes what comes out.
-_VERSION = 4
+_VERSION = 5
 
 # What a model is converted for: detecting if None, the heads in a file, or giving its patch tokens.
 type Use = Path | str | None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,9 @@ lazy from nyc3dgeo.detect import checkpoint, modules
 # Low enough for the tail of a precision-recall curve. Under a softmax, a quarter is as doubtful.
 MIN_SCORE, MIN_SOFTMAX_SCORE = 0.05, 0.25
 
+# To blur a lamp post costs less than to show a face.
+_MIN_PERSON_SCORE = 0.15
+
 _SAME_BOX_IOU = 0.7
 _WORTH_A_SECOND_LOOK = 0.5
 # A detector stops short of its input's edge by up to this share of the box.
@@ -37,6 +41,11 @@ class Detections(Rows):
     class_probabilities: NDArray  # (N, 3) car, truck, bus; each row sums to 1
 
 
+class Survey(NamedTuple):
+    vehicles: Detections
+    people: NDArray | None  # (N, 4) boxes; None if the detector has no class for them
+
+
 class Detector:
     def __init__(
         self, settings: DetectorSettings, network_for: Callable[[tuple[int, ...]], Network]
@@ -50,9 +59,14 @@ class Detector:
         The image may be a smaller copy of the photo that `search` is for. Boxes are in the photo's
         pixels.
         """
+        return self.survey(image, search).vehicles
+
+    def survey(self, image: NDArray, search: Search | None = None) -> Survey:
+        """What `detect` gives, and the people that the same looks show."""
         check_image(image)
         search = search or whole_photo(self.settings, image.shape[1], image.shape[0])
-        look = partial(self._look, image, search)
+        people: list[NDArray] = []
+        look = partial(self._look, image, search, people)
         found, is_cut = look(search.street)
         if (found.scores[is_cut] >= _WORTH_A_SECOND_LOOK).any():
             found = _completed(found, is_cut, look(search.overview)[0], search.street)
@@ -62,14 +76,18 @@ class Detector:
             is_tiled = intersection(found.boxes, regions).max(axis=1) >= 0.99 * area(found.boxes)
             is_small = area(found.boxes) < (SURE_PX / search.street.scale) ** 2
             found = Detections.joined([found.take(~(is_tiled & is_small)), *tiled])
-        return _merged(found)
+        return Survey(
+            _merged(found), np.concatenate(people) if self.settings.person_columns else None
+        )
 
     def network(self, window: Window) -> Network:
         with self._compiling:
             return self._network_for((1, *window.input_px[::-1], 3))
 
-    def _look(self, image: NDArray, search: Search, window: Window) -> tuple[Detections, NDArray]:
-        """The detections in a window, and which of them its edge cuts inside the photo."""
+    def _look(
+        self, image: NDArray, search: Search, people: list[NDArray], window: Window
+    ) -> tuple[Detections, NDArray]:
+        """The vehicles in a window, and which of them its edge cuts. Adds to `people`."""
         photo_px = np.tile(search.photo_px, 2)
         reduction = photo_px / np.tile(image.shape[1::-1], 2)
         x1, y1, x2, y2 = corners = np.round(window.box / reduction).astype(int)
@@ -77,23 +95,28 @@ class Detector:
             resize(image[y1:y2, x1:x2], *window.input_px)[None]
         )
         edges = corners * reduction
-        found = decode(logits[0], unit_boxes[0], self.settings, *(edges[2:] - edges[:2]))
-        boxes = found.boxes + np.tile(edges[:2], 2)
-        slack_px = 2 / window.scale + _EDGE_SLACK * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+        width_px, height_px = edges[2:] - edges[:2]
+        output = logits[0], unit_boxes[0], self.settings, width_px, height_px
         is_inner = window.box != photo_px * (0, 0, 1, 1)
-        is_cut = ((np.abs(boxes - edges) < slack_px) & is_inner).any(axis=1)
-        return replace(found, boxes=boxes), is_cut
+
+        def cut_edges(boxes: NDArray) -> NDArray:
+            slack_px = 2 / window.scale + _EDGE_SLACK * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+            return (np.abs(boxes - edges) < slack_px) & is_inner
+
+        # A person whom the window cuts goes on beyond it, perhaps with their head.
+        bodies = decode_people(*output) + np.tile(edges[:2], 2)
+        beyond_px = (bodies[:, 2:] - bodies[:, :2]).max(axis=1, keepdims=True) * (-1, -1, 1, 1)
+        people.append((bodies + cut_edges(bodies) * beyond_px).clip(0, photo_px))
+        found = decode(*output)
+        boxes = found.boxes + np.tile(edges[:2], 2)
+        return replace(found, boxes=boxes), cut_edges(boxes).any(axis=1)
 
 
 def decode(
     logits: NDArray, unit_boxes: NDArray, settings: DetectorSettings, width_px: int, height_px: int
 ) -> Detections:
     """Detections from a network's logits and its (centre, size) boxes on the unit square."""
-    logits = logits.astype(float)
-    if settings.softmax:
-        by_label = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
-    else:
-        by_label = np.exp(-np.logaddexp(0, -logits))
+    by_label = _probabilities(logits, settings)
     by_class = np.stack([by_label[:, c].sum(axis=1) for c in settings.class_columns], axis=1)
     if settings.softmax:
         scores = np.minimum(by_class.sum(axis=1), 1.0)
@@ -101,13 +124,31 @@ def decode(
         vehicle_columns = [column for columns in settings.class_columns for column in columns]
         scores = 1 - np.prod(1 - by_label[:, vehicle_columns], axis=1)
 
-    centres, sizes = np.hsplit(unit_boxes.astype(float), 2)
-    corners = np.hstack([centres - sizes / 2, centres + sizes / 2])
-    boxes = corners.clip(0, 1) * (width_px, height_px, width_px, height_px)
+    boxes = _corners(unit_boxes, width_px, height_px)
     kept = scores >= (MIN_SOFTMAX_SCORE if settings.softmax else MIN_SCORE)
     kept &= np.all(boxes[:, 2:] - boxes[:, :2] >= 1, axis=1)
     by_class = by_class[kept]
     return Detections(boxes[kept], scores[kept], by_class / by_class.sum(axis=1, keepdims=True))
+
+
+def decode_people(
+    logits: NDArray, unit_boxes: NDArray, settings: DetectorSettings, width_px: int, height_px: int
+) -> NDArray:
+    scores = _probabilities(logits, settings)[:, settings.person_columns].sum(axis=1)
+    return _corners(unit_boxes[scores >= _MIN_PERSON_SCORE], width_px, height_px)
+
+
+def _probabilities(logits: NDArray, settings: DetectorSettings) -> NDArray:
+    logits = logits.astype(float)
+    if settings.softmax:
+        return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+    return np.exp(-np.logaddexp(0, -logits))
+
+
+def _corners(unit_boxes: NDArray, width_px: int, height_px: int) -> NDArray:
+    centres, sizes = np.hsplit(unit_boxes.astype(float), 2)
+    corners = np.hstack([centres - sizes / 2, centres + sizes / 2])
+    return corners.clip(0, 1) * (width_px, height_px, width_px, height_px)
 
 
 def _completed(

@@ -14,6 +14,7 @@ from nyc3dgeo.detect.perceptron import read_heads, softmax
 from nyc3dgeo.detect.pixels import check_image, cut
 from nyc3dgeo.detect.settings import CLASSES
 from nyc3dgeo.detect.tasks import BIN_COUNTS, EDGES, REACHES
+from nyc3dgeo.rows import Rows
 from nyc3dgeo.shapes.designs import DESIGNS
 
 SHIPPED_HEADS = Path(__file__).parent / "weights" / "heads.npz"
@@ -44,7 +45,7 @@ _UNSEEN = {task: np.full(count, 1 / count) for task, count in BIN_COUNTS.items()
 
 
 @dataclass(frozen=True, eq=False)
-class Appearance:
+class Appearance(Rows):
     azimuth_probabilities: NDArray  # (N, 72) over `AZIMUTHS_DEG`; each row sums to 1
     shape_probabilities: NDArray  # over `DESIGNS`; each row sums to 1
     # (N, 4) how far the vehicle reaches past each edge, hidden parts included, in box sizes
@@ -65,10 +66,12 @@ class Heads:
         boxes: ArrayLike,
         class_probabilities: ArrayLike,
         is_wanted: NDArray | bool = True,
+        others: ArrayLike = (),
     ) -> Appearance:
         """Describe (N, 4) boxes in a uint8 RGB image, given (N, 3) car, truck and bus.
 
         A box that is not wanted costs nothing, and may show any side of any shape in its class.
+        `others` are the boxes of further vehicles, which may hide these.
         """
         check_image(image)
         boxes = np.asarray(boxes, dtype=float).reshape(-1, 4)
@@ -84,7 +87,7 @@ class Heads:
         embedding = np.zeros((len(boxes), EMBEDDING_SIZE), np.int8)
         embedding[wanted] = embeddings(self._heads["shape"].standardised(features))
         paint = np.full((len(boxes), 3), np.nan)
-        paint[wanted] = paints(crops, boxes[wanted])
+        paint[wanted] = paints(crops, np.concatenate([boxes[wanted], np.reshape(others, (-1, 4))]))
         return Appearance(
             answers["azimuth"],
             combine_shapes(answers["shape"], by_class),

@@ -25,7 +25,10 @@ def embeddings(standardised: NDArray) -> NDArray:
 
 
 def paints(crops: NDArray, boxes: NDArray) -> NDArray:
-    """The (N, 3) CIELAB colour that covers most of each body, given one photo's crops and boxes."""
+    """The (N, 3) CIELAB colour that covers most of each body, given one photo's crops and boxes.
+
+    Boxes past the last crop only hide others.
+    """
     steps = (np.arange(_GRID) + 0.5) / _GRID
     spots = _BODY[0] + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) * np.ptp(
         _BODY, 0
@@ -34,7 +37,7 @@ def paints(crops: NDArray, boxes: NDArray) -> NDArray:
         (_BODY + CROP_MARGIN) / (1 + 2 * CROP_MARGIN) * CROP_PX
     ).astype(int)
     found = np.empty((len(crops), 3))
-    for index, (crop, box) in enumerate(zip(crops, boxes, strict=True)):
+    for index, (crop, box) in enumerate(zip(crops, boxes, strict=False)):
         pixels = (box[:2] + spots * (box[2:] - box[:2]))[:, None]
         nearer = boxes[boxes[:, 3] > box[3]]
         is_behind = ((pixels > nearer[:, :2]) & (pixels < nearer[:, 2:])).all(axis=2).any(axis=1)

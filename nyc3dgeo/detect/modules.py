@@ -17,6 +17,7 @@ _LABELS = {
     "car": {"car", "automobile", "vehicle", "taxi", "sedan", "suv", "minivan", "van"},
     "truck": {"truck", "lorry", "pickup", "pickup truck"},
     "bus": {"bus", "coach"},
+    "person": {"person", "people", "pedestrian", "rider", "cyclist", "motorcyclist", "human"},
 }
 _IMAGENET_MEAN = (0.485, 0.456, 0.406)
 _IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -53,6 +54,7 @@ def load_detector_module(source: str, folder: Path) -> tuple[DetectorModule, Det
             "Hugging Face lists under object detection, such as facebook/detr-resnet-50."
         )
     class_columns = _class_columns(source, config.id2label)
+    people = _columns("person", config.id2label)
     model = checkpoint.load(source, folder, config, transformers.AutoModelForObjectDetection)
     preprocessing = checkpoint.read_preprocessing(folder)
     module, sizes = DetectorModule(model, preprocessing).eval(), _input_sizes(preprocessing)
@@ -61,7 +63,9 @@ def load_detector_module(source: str, folder: Path) -> tuple[DetectorModule, Det
     # Detectors that refine their boxes layer by layer would round them at every layer.
     allows_rounding = config.model_type == "detr"
     softmax = logits.shape[-1] > config.num_labels
-    return module, DetectorSettings(class_columns, softmax, allows_rounding, **sizes)
+    return module, DetectorSettings(
+        class_columns, softmax, allows_rounding, **sizes, person_columns=people
+    )
 
 
 def require_device(device: str) -> None:
@@ -90,9 +94,13 @@ def noise(width_px: int, height_px: int) -> torch.Tensor:
     return torch.randint(256, (1, height_px, width_px, 3), generator=seeded, dtype=torch.uint8)
 
 
-def _class_columns(source: str, labels: dict[int, str]) -> list[list[int]]:
+def _columns(kind: str, labels: dict[int, str]) -> list[int]:
     names = {int(column): name.lower().replace("_", " ").strip() for column, name in labels.items()}
-    columns = [[column for column in names if names[column] in _LABELS[kind]] for kind in CLASSES]
+    return [column for column in names if names[column] in _LABELS[kind]]
+
+
+def _class_columns(source: str, labels: dict[int, str]) -> list[list[int]]:
+    columns = [_columns(kind, labels) for kind in CLASSES]
     if not any(columns):
         raise ModelError(
             f"{source} has no vehicle class: its labels begin {list(labels.values())[:5]}. Choose "

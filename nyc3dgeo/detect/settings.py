@@ -1,7 +1,7 @@
 """What running a converted detector needs to know about the original."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from nyc3dgeo.errors import ModelError
@@ -23,6 +23,8 @@ class DetectorSettings:
     longest_edge_px: int
     # Width and height, for a network that takes one size only.
     fixed_size_px: list[int] | None
+    # The columns that mean a person, on foot or riding.
+    person_columns: list[int] = field(default_factory=list)
 
     def input_size_px(self, width_px: int, height_px: int) -> tuple[int, int]:
         """The width and height that a photo is scaled to."""

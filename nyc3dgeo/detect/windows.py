@@ -12,7 +12,7 @@ from nyc3dgeo.geometry.camera import Camera
 # The detector is reliable on a vehicle this tall in its input, and a car is about this tall.
 SURE_PX = 32
 _CAR_M = 1.6
-_FARTHEST_M = 100.0
+_FARTHEST_M, _TALLEST_M = 100.0, 4.0
 # How far above the horizon distant vehicles show. Near ones that reach higher get a second look.
 _ROOFS_ABOVE_HORIZON_DEG = 3.0
 _DISTANT_ROOFS_DEG = 1.5
@@ -25,6 +25,8 @@ _MOST_ZOOM = 3.0
 _MOST_TILES = 24
 _OVERLAP_PX = 5 * SURE_PX
 _OVERVIEW_SCALE = 0.5
+# A brisk search takes about this many pixels, unless most cars would then be under this height.
+_BRISK_PIXELS, _BRISK_CAR_PX = 230_000, 24
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,21 @@ class Outlook:
     height_m: float  # above the ground; NaN if unknown
     rise_deg: float  # how far above the horizon the ground may show
     tilt_accuracy_deg: float
+    is_fixed_video: bool = False
 
     @property
     def street_box(self) -> NDArray:
         pixels, rises_deg = self.sight_lines
-        top_deg = self.rise_deg + 2 * self.tilt_accuracy_deg + _ROOFS_ABOVE_HORIZON_DEG
+        top_deg = self._top_deg(_ROOFS_ABOVE_HORIZON_DEG) + 2 * self.tilt_accuracy_deg
         return _around(pixels, rises_deg <= top_deg)
+
+    def _top_deg(self, roofs_deg: float) -> float:
+        """Video is not searched so far off, so from above every roof lies under the horizon."""
+        if self.is_fixed_video and self.height_m > _TALLEST_M:
+            roofs_deg = np.degrees(
+                np.arctan((_TALLEST_M - self.height_m) / max(_FARTHEST_M, 2 * self.height_m))
+            )
+        return self.rise_deg + roofs_deg
 
     @cached_property
     def car_px(self) -> NDArray:
@@ -102,11 +113,12 @@ class Outlook:
         """Whether a search held the ground and its distant vehicles, and looked closely enough."""
         pixels, rises_deg = self.sight_lines
         ground, (low, high) = (
-            pixels[rises_deg <= self.rise_deg + _DISTANT_ROOFS_DEG],
+            pixels[rises_deg <= self._top_deg(_DISTANT_ROOFS_DEG)],
             np.reshape(box, (2, 2)),
         )
         is_held = np.all((ground >= low - 1) & (ground <= high + 1))  # windows are rounded
-        return bool(is_held) and self.wanted_scale < _LEAST_TILING_GAIN * scale
+        is_close = self.is_fixed_video or self.wanted_scale < _LEAST_TILING_GAIN * scale
+        return bool(is_held) and is_close
 
     @cached_property
     def sight_lines(self) -> tuple[NDArray, NDArray]:
@@ -135,6 +147,25 @@ def plan_search(settings: DetectorSettings, outlook: Outlook) -> Search:
     overview_px = np.maximum(input_px * _OVERVIEW_SCALE, np.minimum(input_px, 64)).astype(int)
     overview = Window(whole.street.box, _pair(overview_px))
     return Search(whole.photo_px, window, tiles, overview, outlook.wanted_scale)
+
+
+def plan_brisk_search(settings: DetectorSettings, outlook: Outlook) -> Search:
+    """One coarser look, for a fixed camera's video: its vehicles show again in the next frame."""
+    full, street = plan_search(settings, outlook), outlook.street_box
+    if settings.fixed_size_px or np.isnan(outlook.car_px).all():
+        return full
+    size_px, frame_px = street[2:] - street[:2], np.array(full.photo_px)
+    scale = max(
+        np.sqrt(_BRISK_PIXELS / size_px.prod()), _BRISK_CAR_PX / np.nanmedian(outlook.car_px)
+    )
+    if scale >= full.street.scale:
+        return full
+    kept_px = np.minimum(
+        np.maximum(np.ceil(size_px * scale), _LEAST_SIDE_PX), np.round(frame_px * scale)
+    )
+    (window,) = _covering(street, kept_px, scale, frame_px, np.ones(2, int))
+    overview = Window(full.overview.box, _pair(frame_px * _LEAST_SIDE_PX / frame_px.min()))
+    return Search(full.photo_px, window, (), overview)
 
 
 def _tiles(settings: DetectorSettings, outlook: Outlook, whole: Window) -> tuple[Window, ...]:

@@ -17,6 +17,9 @@ NO_DISTORTION = (0.0,) * len(DISTORTION_NAMES)
 _NEWTON_STEPS = 20
 _WIDEST_RADIUS = 10.0  # tan(84°)
 _WIDEST_ANGLE = np.radians(89.5)
+_BEHIND = np.radians(
+    150
+)  # past any lens's circle; it keeps the photo's corners from wrapping round
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,25 @@ class Lens:
 
     def to_normalised(self, pixels: ArrayLike) -> NDArray:
         """The inverse of `to_pixels`."""
-        centred = np.asarray(pixels, dtype=float) - (self.cx_px, self.cy_px)
-        points = self._undistort(centred / (self.focal_x_px, self.focal_y_px))
+        points = self._undistorted(pixels)
         if self.is_fisheye:
             return _with_radius(points, lambda angle: np.tan(np.minimum(angle, _WIDEST_ANGLE)))
         return points
 
-    def _undistort(self, target: NDArray) -> NDArray:
+    def directions(self, pixels: ArrayLike) -> NDArray:
+        """Unit vectors in the camera's frame. A fisheye's may point behind the plane z = 0.
+
+        >>> Lens(400, 400, 100, 100, 200, 200, is_fisheye=True).directions([400, 200]).round(3)
+        array([ 0.909,  0.   , -0.416])
+        """
+        points = self._undistorted(pixels)
+        radius = np.maximum(np.linalg.norm(points, axis=-1, keepdims=True), 1e-12)
+        angle = np.minimum(radius, _BEHIND) if self.is_fisheye else np.arctan(radius)
+        return np.concatenate([points * np.sin(angle) / radius, np.cos(angle)], axis=-1)
+
+    def _undistorted(self, pixels: ArrayLike) -> NDArray:
+        centred = np.asarray(pixels, dtype=float) - (self.cx_px, self.cy_px)
+        target = centred / (self.focal_x_px, self.focal_y_px)
         if not any(self.distortion):
             return target
         points = target.copy()

@@ -19,6 +19,7 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.camera import Camera
 from nyc3dgeo.load.files import content_hash, require
 from nyc3dgeo.load.tags import Tags
+lazy from nyc3dgeo.load.video import frame_reader
 
 # HEIC cannot be decoded, but is listed so that it is reported and not passed over.
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".avif", ".heic")
@@ -41,6 +42,7 @@ class PhotoFile:
     mirrored: bool
     taken_at: datetime | None  # naive unless the file gives its offset
     tags: Tags
+    video_time_s: float | None = None  # for a frame of the video at `path`
 
     def has_shape_of(self, width_px: float, height_px: float) -> bool:
         # Scaling rounds each side by up to a pixel.
@@ -70,7 +72,9 @@ def find_photos(path: Path) -> dict[str, Path]:
         return {photo_name(path.name): path}
     found = {}
     for top, folders, files in os.walk(path):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        # A QGIS project's copies of the photos lie beside it.
+        copies = {name.removesuffix(".qgz") + "-files" for name in files if name.endswith(".qgz")}
+        folders[:] = sorted(name for name in set(folders) - copies if not name.startswith("."))
         folder = Path(top)
         prefix = folder.relative_to(path).as_posix()
         for name in sorted(files):
@@ -109,8 +113,13 @@ def _ends(path: Path) -> bytes:
         return head + file.read()
 
 
-def read_pixels(path: Path, least_scale: float = 1.0) -> NDArray:
-    """The photo as displayed: (height, width, 3) uint8 RGB. A JPEG decodes faster when smaller."""
+def read_pixels(path: Path, least_scale: float = 1.0, video_time_s: float | None = None) -> NDArray:
+    """The photo as displayed: (height, width, 3) uint8 RGB. A JPEG decodes faster when smaller.
+
+    With a time that is not NaN, that frame of a video. Frames come quickest in the order of time.
+    """
+    if video_time_s is not None and not math.isnan(video_time_s):
+        return frame_reader(path).pixels(video_time_s, least_scale)
     with opened(path) as image:
         if least_scale <= 0.5:
             width_px, height_px = (math.ceil(side * least_scale) for side in image.size)
@@ -119,6 +128,16 @@ def read_pixels(path: Path, least_scale: float = 1.0) -> NDArray:
         if image.mode.startswith("I"):  # convert() would clip 16-bit grey to white
             return np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)
         return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def read_unchanged_pixels(
+    path: Path, loaded_hash: str, least_scale: float = 1.0, video_time_s: float | None = None
+) -> NDArray:
+    """What was found in the file when it was loaded does not hold for another version of it."""
+    image = read_pixels(path, least_scale, video_time_s)
+    if photo_hash(path) != loaded_hash:
+        raise InputError(f"{path} has changed since it was loaded. Load it again.")
+    return image
 
 
 @contextmanager

@@ -50,6 +50,8 @@ class Pose:
     origin_lonlat: list[float] | None = None  # where a local model's z = 0 meets the ground
     taken_at: datetime | None = None
     mask: Path | None = None
+    is_fixed: bool = False  # whether it serves a series of pictures
+    solved_on: Path | None = None  # the picture that it was calibrated on
 
 
 @dataclass(frozen=True)

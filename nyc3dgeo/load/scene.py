@@ -13,6 +13,8 @@ from nyc3dgeo.load.files import read_text, require
 from nyc3dgeo.load.maps.options import ElevationSource, OsmSource, VectorSource
 from nyc3dgeo.load.photo_source import PhotoSource
 from nyc3dgeo.load.source import BoxSource, FileSource, Options, ReleaseSource
+from nyc3dgeo.load.traffic_sources import TrackSource, ZoneSource
+from nyc3dgeo.load.video_source import VideoSource
 
 # [roadbed] names one file, and [[roadbed]] each of several.
 _OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
@@ -26,6 +28,7 @@ class Scene(Options):
     timezone: str | None = None
     driving_side: Literal["left", "right"] | None = None
     photos: Annotated[list[PhotoSource], _OneOrMore] = []
+    video: Annotated[list[VideoSource], _OneOrMore] = []
     nyc3dcars: Annotated[list[ReleaseSource], _OneOrMore] = []
     roadbed: _Vectors = []
     sidewalk: _Vectors = []
@@ -34,6 +37,8 @@ class Scene(Options):
     centerline: _Vectors = []
     osm: Annotated[list[OsmSource], _OneOrMore] = []
     elevation: Annotated[list[ElevationSource], _OneOrMore] = []
+    zones: Annotated[list[ZoneSource], _OneOrMore] = []
+    tracks: Annotated[list[TrackSource], _OneOrMore] = []
     detections: _Boxes = []
     labels: _Boxes = []
 
@@ -44,9 +49,12 @@ class Scene(Options):
 
 _TABLES: dict[str, type[FileSource]] = {
     "photos": PhotoSource,
+    "video": VideoSource,
     "nyc3dcars": ReleaseSource,
     "elevation": ElevationSource,
     "osm": OsmSource,
+    "zones": ZoneSource,
+    "tracks": TrackSource,
     "detections": BoxSource,
     "labels": BoxSource,
 }
@@ -68,19 +76,24 @@ def read_scene(path: Path) -> Scene:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         raise InputError(f"{path}: {_explain(first)}") from error
-    if not (scene.photos or scene.nyc3dcars):
-        raise InputError(f"{path}: add a [photos] table with a path.")
+    if not (scene.photos or scene.video or scene.tracks or scene.nyc3dcars):
+        raise InputError(f"{path}: add a [photos] table with a path, or [video] or [tracks].")
     for _, source in scene.sources():
         _require_files(source, path)
     return scene
 
 
 def source_of(kind: str, options: dict[str, object]) -> FileSource:
-    """One table's worth of options, from a command line."""
+    """One table's worth of options, from a command line or from Python."""
+    kinds = [name for name, field in Scene.model_fields.items() if field.default == []]
+    if kind not in kinds:
+        raise InputError(f"{kind!r} is not a kind of source. Give one of {', '.join(kinds)}.")
     try:
         source = _TABLES.get(kind, VectorSource).model_validate(options)
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
+        if problem["type"] == "extra_forbidden":
+            raise InputError(_explain({**problem, "loc": [kind, *problem["loc"]]})) from error
         option = f"--{problem['loc'][0]}".replace("_", "-")
         raise InputError(_explain({**problem, "loc": [option]})) from error
     _require_files(source, None)

@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -47,6 +48,7 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     lines: list[int]  # where each row stands in the file
+    is_plain: bool = False  # no cell holds a comma, so every point is a decimal point
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -79,7 +81,15 @@ class Table:
     ) -> NDArray:
         """The column as floats, NaN where a cell is blank."""
         values = np.full(len(self), np.nan)
-        for row, cell in enumerate(self.text(column)):
+        if not required and not self.has(column):
+            return values
+        cells = self.text(column)
+        if self.is_plain and "_" not in "".join(cells):
+            with suppress(ValueError):  # twenty times as fast, where it works
+                plain = np.array(cells, dtype=float)
+                if (np.isfinite(plain) & (low <= plain) & (plain <= high)).all():
+                    return plain
+        for row, cell in enumerate(cells):
             if cell.lower() not in _BLANKS:
                 values[row] = self._number(row, column, cell, low, high)
             elif required:
@@ -142,6 +152,7 @@ def read_table(path: Path, required: Sequence[str], synonyms: Synonyms | None = 
     try:
         delimiter, header_line, header = _find_header(path, text, required, synonyms or {})
         table = Table(path, delimiter, _renamed(header, synonyms or {}), [], [])
+        table.is_plain = delimiter == "," and '"' not in text
         for line, cells in _records(text, delimiter):
             if line > header_line and cells != header and not _is_comment(cells):
                 table.rows.append(cells)

@@ -1,1 +1,4 @@
 """Exports, overlays and the report."""
+
+# How many photos a QGIS project carries, besides those of offences.
+MOST_PICTURES = 1000

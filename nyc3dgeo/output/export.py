@@ -1,10 +1,11 @@
 """Layers as CSV, GeoJSON, GeoPackage or GeoParquet."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import pandas as pd
+import pyogrio
 from geopandas import GeoDataFrame
 from pyogrio.errors import DataLayerError, DataSourceError
 
@@ -12,7 +13,11 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.output.files import replacing
 from nyc3dgeo.output.spreadsheet import inert
 
+OUR_LAYER = {"made_by": "nyc3dgeo"}
+
 _SUFFIXES = (".csv", ".geojson", ".json", ".gpkg", ".parquet", ".geoparquet")
+# QGIS compares times as text, to which 14:00:01 is earlier than 14:00:01.000.
+_IN_MILLISECONDS = {"DATETIME_PRECISION": "MILLISECOND"}
 
 
 def check_suffix(path: Path) -> None:
@@ -38,18 +43,36 @@ def write_layer(path: Path, name: str, frame: GeoDataFrame) -> None:
             frame.to_crs(4326).to_file(draft, driver="GeoJSON", layer=name, **options)
 
 
-def write_geopackage(path: Path, layers: Mapping[str, GeoDataFrame]) -> None:
-    """A file that exists keeps its other layers, and the styles that QGIS saved in it."""
+def write_geopackage(
+    path: Path, layers: Mapping[str, GeoDataFrame], optional: Collection[str] = ()
+) -> None:
+    """A file that exists keeps its other layers, and the styles that QGIS saved in it.
+
+    An `optional` layer with no rows is written only to empty one that is there.
+    """
     with replacing(path) as draft:
         if path.is_file():
             shutil.copyfile(path, draft)
+        # SQLite would wait for the disk several times a layer, though this is only a draft.
+        pyogrio.set_gdal_config_options({"OGR_SQLITE_SYNCHRONOUS": False})
         try:
+            there = pyogrio.list_layers(draft)[:, 0] if draft.exists() else ()
             for name, frame in layers.items():
+                if frame.empty and name in optional and name not in there:
+                    continue
                 # GeoPackage wants its times in UTC.
                 times = frame.select_dtypes("datetimetz")
                 in_utc = frame.assign(**{c: times[c].dt.tz_convert("UTC") for c in times})
                 kind = frame.attrs["geometry_type"]  # an empty layer cannot show it
-                in_utc.to_file(draft, driver="GPKG", layer=name, geometry_type=kind)
+                in_utc.to_file(
+                    draft,
+                    driver="GPKG",
+                    layer=name,
+                    geometry_type=kind,
+                    use_arrow=True,
+                    layer_metadata=OUR_LAYER,
+                    layer_options=_IN_MILLISECONDS,
+                )
         except (DataSourceError, DataLayerError) as error:
             raise InputError(
                 f"{path} cannot be written as a GeoPackage: {error}. Choose another name."

@@ -1,6 +1,9 @@
-"""The accuracy figures, named and rounded for people."""
+"""Figures and times, named and rounded for people."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+lazy import pandas as pd
 
 _NAMES = {
     "labels": ("Scored labels", "{:d}"),
@@ -29,3 +32,51 @@ def spelled(figures: Mapping[str, float | None]) -> dict[str, str]:
         _NAMES[key][0]: "n/a" if value is None else _NAMES[key][1].format(value)
         for key, value in figures.items()
     }
+
+
+def period(since: datetime, until: datetime) -> str:
+    """Both in the zone that they are to be read in."""
+    if not has_date(since):
+        return f"{since:%H:%M:%S} to {until:%H:%M:%S} from the start"
+    start = f"{since:%a %-d %b %Y, %H:%M:%S}"
+    if f"{since:%F %T %z}" == f"{until:%F %T %z}":
+        return f"{start} {since:%Z}".strip()
+    if since.tzname() != until.tzname():
+        start += f" {since:%Z}"
+    day = "" if since.date() == until.date() else f"{until:%a %-d %b %Y}, "
+    return f"{start} to {day}{until:%H:%M:%S %Z}".strip()
+
+
+def has_date(time: datetime) -> bool:
+    """Tracks with no clock count their seconds from 1970."""
+    return time.year > 1970
+
+
+def numbers(values: Iterable[float], decimals: int = 0) -> list[str]:
+    return ["–" if pd.isna(each) else f"{each:,.{decimals}f}" for each in values]
+
+
+def percentages(shares: Iterable[float], unknown: str = "–") -> list[str]:
+    return [unknown if pd.isna(each) else f"{each:.0%}" for each in shares]
+
+
+def durations(seconds: Iterable[float]) -> list[str]:
+    return ["–" if pd.isna(each) else _duration(each) for each in seconds]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{round(seconds, 1):g} s"
+    if round(seconds) < 3600:
+        parts = zip(divmod(round(seconds), 60), ("min", "s"), strict=True)
+    else:
+        parts = zip(divmod(round(seconds / 60), 60), ("h", "min"), strict=True)
+    return " ".join(f"{count:,} {unit}" for count, unit in parts if count)
+
+
+def place_names(names: pd.Series, ids: pd.Series, kind: pd.Series | str) -> pd.Series:
+    """A street comes in many pieces, so a name that several places share gets each one's id."""
+    is_nameless = names.fillna("") == ""
+    names = names.where(~is_nameless, "Unnamed " + kind)
+    is_shared = ids.groupby(names).transform("nunique") > 1
+    return names.where(~is_shared, names + " #" + ids.abs().astype(str))

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from nyc3dgeo.geometry.camera import Camera
+from nyc3dgeo.output.pen import draw_line, write, write_legend
 
 # (N, 3) vertices in the world, a metre or less apart. NaN breaks the line.
 Lines = Mapping[str, NDArray]
@@ -22,7 +22,6 @@ _COLOURS = {
 }
 _USED, _LEFT_OUT = (60, 255, 90), (255, 60, 60)
 _LONGEST_PX = (1200, 2400)
-_SUBPIXEL_BITS = 4
 
 
 def draw_map(image: NDArray, camera: Camera, lines: Lines) -> Image.Image:
@@ -33,17 +32,10 @@ def draw_map(image: NDArray, camera: Camera, lines: Lines) -> Image.Image:
     canvas = np.array(Image.fromarray(image).resize(size, Image.Resampling.LANCZOS))
     shown = {}
     for layer in filter(lines.__contains__, _COLOURS):
-        pixels = camera.resized(*size).project(lines[layer])
-        near = (np.abs(pixels - np.divide(size, 2)) < np.multiply(size, 2)).all(axis=1)
-        # OpenCV puts a pixel's centre at whole numbers.
-        steps = np.stack([pixels[:-1], pixels[1:]], axis=1)[near[:-1] & near[1:]] - 0.5
-        if len(steps):
-            fixed = list(np.round(steps * 2**_SUBPIXEL_BITS).astype(np.int32))
-            shown[layer] = colour = _COLOURS[layer]
-            cv2.polylines(canvas, fixed, False, colour, 1, cv2.LINE_AA, _SUBPIXEL_BITS)
+        if draw_line(canvas, camera.resized(*size).project(lines[layer]), _COLOURS[layer]):
+            shown[layer] = _COLOURS[layer]
     picture = Image.fromarray(canvas)
-    for row, (layer, colour) in enumerate(shown.items()):
-        _write(picture, (10, 8 + 22 * row), layer, colour)
+    write_legend(picture, shown)
     return picture
 
 
@@ -65,14 +57,4 @@ def draw_points(
         if np.abs(seen).max() < 10 * picture.width:
             pen.line([*click, *seen], colour, 2)
             pen.circle(seen, 2, fill=colour)
-        _write(picture, (click[0] + 12, click[1] - 24), name, colour)
-
-
-def _write(
-    picture: Image.Image, at: tuple[float, float], text: str, colour: tuple[int, int, int]
-) -> None:
-    font = ImageFont.load_default(18)
-    left = min(at[0], picture.width - font.getlength(text) - 4)
-    ImageDraw.Draw(picture).text(
-        (left, max(at[1], 0)), text, colour, font, stroke_width=2, stroke_fill="black"
-    )
+        write(picture, (click[0] + 12, click[1] - 24), name, colour)

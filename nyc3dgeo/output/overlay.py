@@ -2,37 +2,68 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from nyc3dgeo.geometry.camera import Camera
-from nyc3dgeo.shapes.raster import PosedShape, render_vehicles
+from nyc3dgeo.output.pen import borders
+from nyc3dgeo.shapes.raster import PosedShape
+from nyc3dgeo.shapes.silhouettes import nearest, no_limit, silhouette
 
 LONGEST_PX = 1400
 
-_SUPERSAMPLING = 2
-_FILL, _LINE = 0.22, 0.8
+_LONGEST_SUPERSAMPLED_PX = 2000
+_FILL, _LINE = 56, 204  # opacities
+# The lines around a part and around a vehicle, as shares of the picture's longest side.
+_PART_LINE, _OUTLINE = 1 / 1400, 2.5 / 1400
 
 
 def overlay(image: NDArray, camera: Camera, vehicles: Sequence[PosedShape]) -> Image.Image:
-    """Each shape tints the photo with its paint, and has a line around it and around each part."""
+    """The photo at a size that suits a page, with the shapes on it."""
     photo = Image.fromarray(image)
     photo.thumbnail((LONGEST_PX, LONGEST_PX), Image.Resampling.LANCZOS, reducing_gap=2.0)
-    if not vehicles:
-        return photo
-    fine = camera.resized(photo.width * _SUPERSAMPLING, photo.height * _SUPERSAMPLING)
-    drawn = render_vehicles(fine, vehicles)
-    opacity = np.where(_borders(drawn.part, 2), _LINE, _FILL)
-    opacity = np.where(_borders(drawn.instance, 5), 1.0, opacity) * (drawn.instance >= 0)
-    paints = np.array([(*vehicle.paint, 0) for vehicle in vehicles], dtype=np.uint8)
-    layer = paints[drawn.instance]
-    layer[..., 3] = opacity * 255
-    tint = Image.fromarray(layer).reduce(_SUPERSAMPLING)
-    return Image.alpha_composite(photo.convert("RGBA"), tint).convert("RGB")
+    draw_shapes(photo, camera, vehicles)
+    return photo
 
 
-def _borders(regions: NDArray, width_px: int) -> NDArray:
-    kernel = np.ones((width_px, width_px), dtype=np.uint8)
-    return cv2.morphologyEx(regions.astype(np.int16), cv2.MORPH_GRADIENT, kernel) != 0
+def supersampled(image: NDArray) -> NDArray:
+    """At the size at which shapes are drawn for a picture like it."""
+    finer = _supersampling(image.shape)
+    return image if finer == 1 else image.repeat(finer, axis=1).repeat(finer, axis=0)
+
+
+def _supersampling(size: Sequence[int]) -> int:
+    return 2 if max(size) <= _LONGEST_SUPERSAMPLED_PX else 1
+
+
+def draw_shapes(
+    picture: Image.Image,
+    camera: Camera,
+    vehicles: Sequence[PosedShape],
+    limit_m: NDArray | None = None,
+    bare: NDArray | None = None,
+) -> None:
+    """Each shape tints the picture with its paint, and has a line around it and around each part.
+
+    `limit_m` says how far each pixel sees, and is `supersampled`. `bare` is the picture with
+    nothing drawn on it, which shows through the shapes, so that they hide the map.
+    """
+    finer = _supersampling(picture.size)
+    size = picture.width * finer, picture.height * finer
+    fine = camera.resized(*size)
+    part_px, outline_px = (max(round(max(size) * share), 2) for share in (_PART_LINE, _OUTLINE))
+    silhouettes = [silhouette(fine, vehicle) for vehicle in vehicles]
+    in_front = nearest(silhouettes, no_limit(fine) if limit_m is None else limit_m)
+    for number, (vehicle, each) in enumerate(zip(vehicles, silhouettes, strict=True), 1):
+        shows = (in_front[each.window] == number).view(np.uint8)
+        if not shows.any():
+            continue
+        opacity = borders(each.part, part_px) * np.uint8(_LINE - _FILL) + np.uint8(_FILL)
+        opacity |= borders(shows, outline_px | 1) * np.uint8(255)
+        left, top = (each.window.bounds[:2] // finer).tolist()
+        if bare is not None:
+            covered = Image.fromarray(shows * np.uint8(255)).reduce(finer)
+            under = bare[top : top + covered.height, left : left + covered.width]
+            picture.paste(Image.fromarray(under), (left, top), covered)
+        picture.paste(vehicle.paint, (left, top), Image.fromarray(opacity * shows).reduce(finer))

@@ -1,16 +1,16 @@
 """One HTML page that needs no other file and no network."""
 
 import base64
-import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from PIL import Image
 
 from nyc3dgeo import __version__
+from nyc3dgeo.output.charts import Section
 from nyc3dgeo.output.files import replacing
+from nyc3dgeo.output.palette import ZONE_COLOURS
 from nyc3dgeo.output.street_map import MapFrame
 
 # What the map says of a sighting: its caption and its colour.
@@ -32,7 +32,7 @@ class ShownPhoto:
     id: int
     name: str
     taken_at: str
-    picture: Image.Image
+    jpeg: bytes
     sightings: list[dict[str, Any]]
 
 
@@ -44,18 +44,45 @@ class ShownVehicles:
 
 
 @dataclass(frozen=True)
+class Incident:
+    title: str
+    facts: list[str]
+    jpeg: bytes | None
+
+
+@dataclass(frozen=True)
+class Incidents:
+    title: str
+    colour: str
+    count: int
+    longest: list[Incident]
+
+
+@dataclass(frozen=True)
+class Traffic:
+    incidents: list[Incidents]  # of each kind that could be looked for
+    sections: dict[str, Section]  # by query
+    unanswered: dict[str, list[str]]  # the queries, by the reason
+    rings: list[tuple[Any, str, str]]  # each offence's place on the map, title and colour
+    zones: list[tuple[str, str, str]]  # each one's outline, name and kind
+    in_view: str
+
+
+@dataclass(frozen=True)
 class Report:
     title: str
+    period: str | None
     facts: dict[str, str]
     frame: MapFrame
     paths: dict[str, str]  # by map layer, lowest first
     sightings: list[dict[str, Any]]
     n_sightings: int  # the map may show fewer
     vehicles: ShownVehicles
+    traffic: Traffic
     photos: list[ShownPhoto]
     figures: dict[str, str]
     skipped: list[str]
-    uses_osm: bool
+    credit: str
 
 
 def write_report(path: Path, report: Report) -> None:
@@ -68,13 +95,15 @@ def write_report(path: Path, report: Report) -> None:
     )
     templates.filters["data_url"] = _data_url
     page = templates.get_template("report.html").render(
-        **vars(report), standings=STANDINGS, states=STATES, version=__version__
+        **vars(report),
+        standings=STANDINGS,
+        states=STATES,
+        zone_colours=ZONE_COLOURS,
+        version=__version__,
     )
     with replacing(path) as draft:
         draft.write_text(page, "utf-8")
 
 
-def _data_url(picture: Image.Image) -> str:
-    encoded = io.BytesIO()
-    picture.save(encoded, "JPEG", quality=86)
-    return f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+def _data_url(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

@@ -36,10 +36,13 @@ class MapFrame:
         return cls(x - width_m / 2, y + width_m / _ASPECT / 2, width_m, width_m / _ASPECT)
 
     @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        return self.west, self.north - self.height_m, self.west + self.width_m, self.north
+
+    @property
     def surroundings(self) -> shapely.Geometry:
         """What can be panned to."""
-        view = (self.west, self.north - self.height_m, self.west + self.width_m, self.north)
-        return shapely.box(*view).buffer(min(self.width_m / 2, 200), join_style="mitre")
+        return shapely.box(*self.bounds).buffer(min(self.width_m / 2, 200), join_style="mitre")
 
     def local(self, xy: NDArray) -> NDArray:
         return ((xy[..., :2] - (self.west, self.north)) * (1, -1)).round(2)

@@ -16,6 +16,9 @@ from nyc3dgeo.geometry.crs import MapCRS, default_srid
 from nyc3dgeo.load.files import require
 from nyc3dgeo.load.photos import read_pixels
 from nyc3dgeo.load.points import Points, read_points
+from nyc3dgeo.load.video import VIDEO_SUFFIXES
+from nyc3dgeo.load.video_times import read_recording
+from nyc3dgeo.output.files import replacing
 from nyc3dgeo.output.map_overlay import draw_map, draw_points
 from nyc3dgeo.pipeline.map_lines import grid_lines, map_lines
 from nyc3dgeo.register.calibration import FEWEST_POINTS, Calibration, calibrate
@@ -37,16 +40,33 @@ class Calibrated:
     n_places: int  # different ones, among the points that are used
 
 
+def frame_to_calibrate(path: Path, at_s: float | None) -> float | None:
+    """The time of a video's frame that shows then, by default its first. None for a photo."""
+    require(path)
+    if at_s is None and path.suffix.lower() not in VIDEO_SUFFIXES:
+        return None
+    times_s = read_recording(path).times_s
+    if (at_s or 0) > times_s[-1] + 1:
+        raise InputError(f"{path} ends at {times_s[-1]:.1f} s. Give an earlier time with --at.")
+    return float(times_s[times_s <= (at_s or 0) + 0.001].max(initial=times_s[0]))
+
+
+def save_frame(video: Path, time_s: float, out: Path) -> None:
+    with replacing(out) as draft:
+        Image.fromarray(read_pixels(video, 1, time_s)).save(draft)
+
+
 def calibrate_photo(
     conn: psycopg.Connection | None,
     photo: Path,
     points_file: Path,
     crs: str | None = None,
     focal_px: float | None = None,
+    video_time_s: float | None = None,
 ) -> Calibrated:
     """The database, if there is one, gives the ground's heights and the map to draw."""
     require(photo)
-    image = read_pixels(photo)
+    image = read_pixels(photo, 1, video_time_s)
     size_px = image.shape[1], image.shape[0]
     points = read_points(points_file, size_px, crs)
     try:

@@ -1,32 +1,28 @@
 """The detect stage: finds the vehicles in each photo that is new or changed."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 import psycopg
 from threadpoolctl import threadpool_limits
 
 from nyc3dgeo.db.bulk import copy_columns
-from nyc3dgeo.detect.detector import Detections
-from nyc3dgeo.detect.heads import Appearance
+from nyc3dgeo.detect import CPU
 from nyc3dgeo.detect.models import Models
-from nyc3dgeo.detect.runtime import n_streams
-from nyc3dgeo.detect.windows import Search, plan_search
+from nyc3dgeo.detect.windows import plan_brisk_search, plan_search
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.photos import photo_hash, read_pixels
 from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint
 from nyc3dgeo.pipeline.given_boxes import GIVEN, GivenBoxes, given_boxes, needs_detector
+from nyc3dgeo.pipeline.looking import Job, Seen, looking
 from nyc3dgeo.pipeline.outlooks import (
     PHOTOS_AT_ONCE,
     read_outlooks,
     reopen_where_the_view_has_changed,
 )
 from nyc3dgeo.pipeline.stored import in_chunks
-from nyc3dgeo.place.calibration import PLAUSIBLE, visual_scores
 from nyc3dgeo.progress import track
 
 
@@ -34,18 +30,6 @@ from nyc3dgeo.progress import track
 class Detected:
     n_photos: int = 0
     skipped: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class _Job:
-    photo_id: int
-    path: Path
-    content_hash: str
-    width_px: int
-    search: Search | None  # None for a photo whose boxes were loaded
-
-
-Seen = tuple[Detections, Appearance]
 
 
 def detect_photos(conn: psycopg.Connection, models: Models | None = None) -> Detected:
@@ -68,71 +52,48 @@ def detect_photos(conn: psycopg.Connection, models: Models | None = None) -> Det
         return report
     jobs = _jobs(conn, models, [photo_id for (photo_id,) in pending])
     # BLAS's own threads would only take the cores from the networks.
-    with threadpool_limits(1, "blas"), closing(_looking(conn, models, jobs)) as looks:
+    with threadpool_limits(1, "blas"), closing(looking(models, jobs)) as looks:
         for job, seen in track(looks, "Detecting vehicles", len(pending)):
             try:
                 name = models.detector_name if job.search else GIVEN
-                _store(conn, job, *seen(), name, fingerprints[name])
+                _store(conn, job, seen(), name, fingerprints[name])
                 report.n_photos += 1
             except InputError as error:
-                report.skipped.append(str(error))
+                if str(error) not in report.skipped[-1:]:  # a video's frames fail alike
+                    report.skipped.append(str(error))
                 _forget_if_replaced(conn, job.photo_id)
     conn.execute("ANALYZE detection")
     return report
 
 
-def _jobs(conn: psycopg.Connection, models: Models, photo_ids: list[int]) -> Iterator[_Job]:
+def _jobs(
+    conn: psycopg.Connection, models: Models, photo_ids: list[int]
+) -> Iterator[tuple[Job, GivenBoxes | None]]:
     for chunk in in_chunks(photo_ids, PHOTOS_AT_ONCE):
         photos, outlooks = read_outlooks(conn, chunk)
         rows = photos.columns
-        jobs = [
-            _Job(
-                int(photos.ids[i]),
-                Path(rows["path"][i]),
-                rows["content_hash"][i],
-                outlook.camera.lens.width_px,
-                None if rows["has_boxes"][i] else plan_search(models.detector().settings, outlook),
+        jobs = []
+        for i, outlook in enumerate(outlooks):
+            # A GPU keeps up with a video as it is.
+            is_brisk = outlook.is_fixed_video and models.device == CPU
+            plan = plan_brisk_search if is_brisk else plan_search
+            jobs.append(
+                Job(
+                    int(photos.ids[i]),
+                    Path(rows["path"][i]),
+                    rows["video_time_s"][i],
+                    rows["content_hash"][i],
+                    outlook.camera.lens.width_px,
+                    None if rows["has_boxes"][i] else plan(models.detector().settings, outlook),
+                    int(rows["camera_id"][i]) if outlook.is_fixed_video else None,
+                )
             )
-            for i, outlook in enumerate(outlooks)
-        ]
-        # Inputs of one size come together, because the detector compiles for each size.
-        yield from sorted(jobs, key=lambda job: job.search.input_sizes if job.search else [])
+        for job in sorted(jobs, key=attrgetter("order")):
+            yield job, None if job.search else given_boxes(conn, job.photo_id)
 
 
-def _looking(
-    conn: psycopg.Connection, models: Models, jobs: Iterator[_Job]
-) -> Generator[tuple[_Job, Callable[[], Seen]]]:
-    """Keeps every stream busy while the caller writes."""
-    pool = ThreadPoolExecutor(n_streams())
-    try:
-        ahead: deque[tuple[_Job, Future[Seen]]] = deque()
-        for job in jobs:
-            if not ahead:
-                pool.submit(models.heads)  # while another thread compiles the detector
-            given = None if job.search else given_boxes(conn, job.photo_id)
-            ahead.append((job, pool.submit(_look, models, job, given)))
-            if len(ahead) > 3 * n_streams():
-                first, seen = ahead.popleft()
-                yield first, seen.result
-        yield from ((job, seen.result) for job, seen in ahead)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _look(models: Models, job: _Job, given: GivenBoxes | None) -> Seen:
-    image = read_pixels(job.path, job.search.finest_scale if job.search else 1)
-    if photo_hash(job.path) != job.content_hash:
-        raise InputError(f"{job.path} has changed since it was loaded. Load the photos again.")
-    found = models.detector().detect(image, job.search) if given is None else given
-    in_image = found.boxes * image.shape[1] / job.width_px
-    is_wanted = given is not None or visual_scores(models.detector_name, found.scores) >= PLAUSIBLE
-    seen = models.heads().describe(image, in_image, found.class_probabilities, is_wanted)
-    return found, seen if given is None else given.overrule(seen)
-
-
-def _store(
-    conn: psycopg.Connection, job: _Job, found: Detections, seen: Appearance, name: str, inputs: str
-) -> None:
+def _store(conn: psycopg.Connection, job: Job, looked: Seen, name: str, inputs: str) -> None:
+    found, seen, people = looked
     columns = dict(zip(("x1", "y1", "x2", "y2"), found.boxes.T, strict=True))
     columns |= {"photo_id": job.photo_id, "score": found.scores, **vars(seen)}
     columns["embedding"] = [row.tobytes() if row.any() else None for row in seen.embedding]
@@ -144,9 +105,13 @@ def _store(
         copy_columns(conn, "detection", columns)
         conn.execute(
             """UPDATE photo SET detector = %s, detect_fingerprint = %s || content_hash,
-                                searched_box = %s, searched_scale = %s, place_fingerprint = NULL
+                                searched_box = %s, searched_scale = %s, people = %s,
+                                place_fingerprint = NULL
                WHERE id = %s""",
-            [name, inputs, searched, job.search and job.search.sufficient_scale, job.photo_id],
+            [
+                *(name, inputs, searched, job.search and job.search.sufficient_scale),
+                *(None if people is None else people.ravel().tolist(), job.photo_id),
+            ],
         )
 
 

@@ -7,7 +7,7 @@ import psycopg
 from nyc3dgeo import __version__
 from nyc3dgeo.db import sql_files
 from nyc3dgeo.db.settings import read_settings
-from nyc3dgeo.place.confidence import CONFIDENT
+from nyc3dgeo.place import CONFIDENT
 from nyc3dgeo.progress import warn
 from nyc3dgeo.wording import counted
 
@@ -31,7 +31,8 @@ def fingerprint(*inputs: object) -> str:
 def map_fingerprint(conn: psycopg.Connection) -> str:
     """The parameter of PLACE_INPUTS."""
     layers = conn.execute(
-        "SELECT kind, fingerprint FROM source WHERE kind NOT IN ('photos', 'labels') ORDER BY 1, 2"
+        """SELECT kind, fingerprint FROM source
+           WHERE kind NOT IN ('photos', 'video', 'labels', 'zones', 'tracks') ORDER BY 1, 2"""
     ).fetchall()
     return fingerprint(layers, read_settings(conn).driving_side, sql_files.fingerprint())
 

@@ -9,10 +9,10 @@ import psycopg
 from nyc3dgeo.db.bulk import read_columns
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.photos import photo_hash, read_pixels
+from nyc3dgeo.load.photos import read_unchanged_pixels
 from nyc3dgeo.match.glimpse import SIZE_PX, Glimpse
 from nyc3dgeo.pipeline.stored import read_fitted_photo
-from nyc3dgeo.place.confidence import CONFIDENT
+from nyc3dgeo.place import CONFIDENT
 from nyc3dgeo.shapes.catalogue import shape_named
 from nyc3dgeo.shapes.raster import PosedShape
 
@@ -23,7 +23,7 @@ def read_glimpses(conn: psycopg.Connection, sighting_ids: Sequence[int]) -> list
     found: dict[int, Glimpse] = {}
     for photo_id, own in conn.execute(
         """SELECT p.id, array_agg(s.id) FROM sighting s JOIN photo p ON p.id = s.photo_id
-           WHERE s.id = ANY(%s) AND p.active GROUP BY p.id""",
+           WHERE s.id = ANY(%s) AND p.active GROUP BY p.id ORDER BY p.path, p.video_time_s""",
         [wanted],
     ).fetchall():
         found.update(_in_photo(conn, photo_id, own))
@@ -45,10 +45,9 @@ def _in_photo(
     )
     own = np.flatnonzero(np.isin(rows["id"], wanted))
     smallest_px = np.prod(rows["box"][own, 2:] - rows["box"][own, :2], axis=1).min() ** 0.5
+    path, scale = Path(photo["path"]), SIZE_PX / max(smallest_px, 1)
     try:
-        image = read_pixels(Path(photo["path"]), SIZE_PX / max(smallest_px, 1))
-        if photo_hash(Path(photo["path"])) != photo["content_hash"]:
-            return
+        image = read_unchanged_pixels(path, photo["content_hash"], scale, photo["video_time_s"])
     except InputError:
         return
     positions = np.column_stack([rows["xy"], camera.position[2] - rows["below_camera_m"]])

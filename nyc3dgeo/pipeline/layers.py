@@ -10,6 +10,7 @@ import psycopg
 import shapely
 from geopandas import GeoDataFrame
 
+from nyc3dgeo.db.bulk import to_ewkb
 from nyc3dgeo.db.settings import map_crs, read_settings
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.camera import DISTORTION_NAMES
@@ -17,9 +18,11 @@ from nyc3dgeo.load.cameras.cameras_csv import cameras_table
 from nyc3dgeo.load.points import points_table
 
 _OWN_PHOTOS = "(%(photos)s::bigint[] IS NULL OR {} = ANY(%(photos)s))"
-_SIGHTINGS = f"all_sightings WHERE score >= %(min_score)s AND {_OWN_PHOTOS.format('photo_id')}"
-_OWN_VEHICLES = f"""vehicle_id IN (SELECT vehicle_id FROM sighting WHERE score >= %(min_score)s
-                                  AND {_OWN_PHOTOS.format("photo_id")})"""
+_OWN_SIGHTINGS = f"""FROM sighting WHERE score >= %(min_score)s
+                    AND ({_OWN_PHOTOS.format("photo_id")} OR source_id = ANY(%(sources)s))"""
+_SIGHTINGS = f"all_sightings WHERE id IN (SELECT id {_OWN_SIGHTINGS})"
+_OWN_VEHICLES = f"vehicle_id IN (SELECT vehicle_id {_OWN_SIGHTINGS})"
+_IN_AREA = "WHERE %(area)s::geometry IS NULL OR geom && %(area)s::geometry"
 _DTYPES = {"float8": "float64", "int8": "Int64", "int4": "Int64", "int2": "Int64"}
 _DTYPES |= {"bool": "boolean", "text": "string"}
 
@@ -38,15 +41,19 @@ LAYERS = {
     "vehicles": _Layer(f"vehicles WHERE {_OWN_VEHICLES}", "Point", order="vehicle_id"),
     "tracks": _Layer(f"tracks WHERE {_OWN_VEHICLES}", "LineString", order="vehicle_id"),
     "track_points": _Layer(
-        f"track_points WHERE {_OWN_VEHICLES}", "Point", order="vehicle_id, seen_at, sighting_id"
+        f"track_points WHERE sighting_id IN (SELECT id {_OWN_SIGHTINGS})",
+        "Point",
+        order="vehicle_id, seen_at, sighting_id",
     ),
     "photos": _Layer(f"photos WHERE {_OWN_PHOTOS.format('id')}", "Point"),
     "labels": _Layer(f"labels WHERE {_OWN_PHOTOS.format('photo_id')}", "Point"),
-    "roadbed": _Layer("roadbed", "MultiPolygon"),
-    "sidewalk": _Layer("sidewalk", "MultiPolygon"),
-    "median": _Layer("median", "MultiPolygon"),
-    "buildings": _Layer("building", "MultiPolygon"),
-    "streets": _Layer("street", "LineString"),
+    "roadbed": _Layer(f"roadbed {_IN_AREA}", "MultiPolygon"),
+    "sidewalk": _Layer(f"sidewalk {_IN_AREA}", "MultiPolygon"),
+    "median": _Layer(f"median {_IN_AREA}", "MultiPolygon"),
+    "buildings": _Layer(f"building {_IN_AREA}", "MultiPolygon"),
+    "streets": _Layer(f"street {_IN_AREA}", "LineString"),
+    "zones": _Layer(f"zones {_IN_AREA}", "MultiPolygon"),
+    "stops": _Layer(f"stops WHERE {_OWN_VEHICLES}", "Point"),
 }
 
 
@@ -55,15 +62,32 @@ def read_layer(
     name: str,
     min_score: float = 0.5,
     photo_ids: Sequence[int] | None = None,
+    source_ids: Sequence[int] = (),
+    area: shapely.Geometry | None = None,
 ) -> GeoDataFrame:
-    """In the database's CRS and time zone. `photo_ids` limits what belongs to photos."""
+    """In the database's CRS and time zone.
+
+    `photo_ids` keeps only what belongs to those photos, or to the tracks of `source_ids`. `area`,
+    in the database's CRS, keeps the part of the map that is near it.
+    """
     if name not in LAYERS:
         raise InputError(f"There is no layer {name!r}. Pick one of {', '.join(LAYERS)}.")
     layer, crs = LAYERS[name], map_crs(conn)
     cursor = conn.execute(
         f"SELECT * FROM {layer.rows} ORDER BY {layer.order}",
-        {"min_score": min_score, "photos": photo_ids},
+        {
+            "min_score": min_score,
+            "photos": photo_ids if photo_ids is None else list(photo_ids),
+            "sources": list(source_ids),
+            "area": area and to_ewkb(area, crs.srid),
+        },
     )
+    return as_frame(conn, cursor, layer.geometry, layer.geometry_type)
+
+
+def as_frame(
+    conn: psycopg.Connection, cursor: psycopg.Cursor, geometry: str, geometry_type: str
+) -> GeoDataFrame:
     kinds = {column.name: column.type_display for column in cursor.description or ()}
     table = pd.DataFrame(cursor.fetchall(), columns=list(kinds), dtype=object)
     columns = {}
@@ -73,9 +97,9 @@ def read_layer(
             columns[column] = pd.to_datetime(table[column], utc=True).dt.tz_convert(zone)
         elif kind in _DTYPES and column not in ("source_id", "north_deg"):
             columns[column] = _rounded(column, table[column].astype(_DTYPES[kind]))
-    geometry = shapely.from_wkb(table[layer.geometry].to_numpy())
-    frame = GeoDataFrame(columns, geometry=geometry, crs=crs.crs)
-    frame.attrs["geometry_type"] = layer.geometry_type
+    shapes = shapely.from_wkb(table[geometry].to_numpy())
+    frame = GeoDataFrame(columns, geometry=shapes, crs=map_crs(conn).crs)
+    frame.attrs["geometry_type"] = geometry_type
     return frame
 
 

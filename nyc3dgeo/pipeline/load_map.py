@@ -22,8 +22,8 @@ from nyc3dgeo.load.maps import surfaces
 from nyc3dgeo.load.maps.bbox import outline_in
 from nyc3dgeo.load.maps.centerline import read_centerline
 from nyc3dgeo.load.maps.features import Layer, keep_dimension
-from nyc3dgeo.load.maps.options import ElevationSource, MapSource
-from nyc3dgeo.load.maps.osm import read_osm
+from nyc3dgeo.load.maps.options import ElevationSource, MapSource, OsmSource
+from nyc3dgeo.load.maps.osm import read_osm, read_osm_buildings
 from nyc3dgeo.load.source import FileSource
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.pipeline.sources import claim_source, crs_for_places, hull_of, set_area
@@ -55,9 +55,9 @@ def load_map(conn: psycopg.Connection, kind: str, source: FileSource) -> tuple[i
     assert isinstance(source, MapSource)
     options = source.model_dump(exclude={"path"})
     content = fingerprint(dataset_hash(source.path), options)
-    layer = (options.get("layer") or "").lower()
-    _refuse_twice_in_a_scene(conn, kind, source, layer, content)
-    source_id, changed = claim_source(conn, kind, source.path, layer, content)
+    name = (options.get("layer") or "").lower()
+    _refuse_twice_in_a_scene(conn, kind, source, name, content)
+    source_id, changed = claim_source(conn, kind, source.path, name, content)
     own_rows = sql.SQL("FROM {} WHERE source_id = %s").format(sql.Identifier(MAP_TABLES[kind]))
     if changed:
         conn.execute(sql.SQL("DELETE ") + own_rows, [source_id])
@@ -65,6 +65,12 @@ def load_map(conn: psycopg.Connection, kind: str, source: FileSource) -> tuple[i
             _write_elevation(conn, source_id, source)
         else:
             _write_layer(conn, source_id, kind, source)
+        if isinstance(source, OsmSource):
+            conn.execute("DELETE FROM building WHERE source_id = %s", [source_id])
+            for layer in read_osm_buildings(source):
+                if len(layer.geometries):
+                    _write_batch(conn, source_id, "buildings", source, layer)
+            conn.execute("ANALYZE building")
     ((count,),) = conn.execute(sql.SQL("SELECT count(*) ") + own_rows, [source_id])
     return source_id, count, changed
 

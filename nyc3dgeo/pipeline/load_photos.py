@@ -10,10 +10,12 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.crs import LONLAT
 from nyc3dgeo.load.cameras.posed import PosedPhoto, PosedPhotos
 from nyc3dgeo.load.photo_source import PhotoSource
+from nyc3dgeo.load.pictures import photos_in
 from nyc3dgeo.load.pose import UNKNOWN_TILT_DEG, Pose
+from nyc3dgeo.pipeline.camera_moves import camera_moves
 from nyc3dgeo.pipeline.photo_rows import PhotoRows
 from nyc3dgeo.pipeline.sources import claim_source, crs_for_geometries, set_area
-from nyc3dgeo.progress import say
+from nyc3dgeo.progress import say, warn
 from nyc3dgeo.wording import counted
 
 _STRAY_M = 1_000_000
@@ -26,7 +28,12 @@ def load_photos(
 
     `poses` are those of `source.cameras`, if the caller has read them.
     """
-    photos = PosedPhotos(source, poses)
+    return write_photos(conn, "photos", source, PosedPhotos(source, poses, photos_in(source.path)))
+
+
+def write_photos(
+    conn: psycopg.Connection, kind: str, source: PhotoSource, photos: PosedPhotos
+) -> tuple[int, int, list[str]]:
     rows, hulls, count, unpitched = None, [], 0, 0
     for some in photos:
         lonlat = np.array([(each.pose.lon, each.pose.lat) for each in some])
@@ -39,12 +46,14 @@ def load_photos(
         _refuse_strays(source, some, xy - middle)
         rows.add(some, xy)
         hulls.append(shapely.multipoints(xy).convex_hull)
-        count += len(some)
+        count += sum(each.shift_px != np.inf for each in some)
         unpitched += sum(each.pose.tilt_accuracy_deg >= UNKNOWN_TILT_DEG for each in some)
     assert rows, "a folder with no usable photo is refused"
-    source_id, _ = claim_source(conn, "photos", source.path)
+    source_id, _ = claim_source(conn, kind, source.path)
     set_area(conn, source_id, np.array(hulls))
-    rows.finish(source_id)
+    rows.finish(source_id, is_sample=kind == "video")
+    for _, message in camera_moves(conn, source_id):
+        warn(message)
     if unpitched:
         say(
             f"The pitch of {counted(unpitched, 'photo')} is not known. It will be estimated from "

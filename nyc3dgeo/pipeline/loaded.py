@@ -7,6 +7,9 @@ from nyc3dgeo.wording import counted
 
 _COUNTED_AS = {
     "photos": "photo",
+    "video": "frame",
+    "zones": "zone",
+    "tracks": "track",
     "labels": "label",
     "detections": "detection",
     "buildings": "building",

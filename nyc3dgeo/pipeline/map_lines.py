@@ -1,7 +1,5 @@
 """The map around a camera, as lines that lie on the ground."""
 
-from collections.abc import Callable
-
 import numpy as np
 import psycopg
 import shapely
@@ -10,12 +8,12 @@ from numpy.typing import NDArray
 from nyc3dgeo.db.bulk import read_columns, to_ewkb
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.geometry.camera import Camera
-
-GroundAt = Callable[[NDArray], NDArray]  # the heights of (N, 2) points
+from nyc3dgeo.overlay.buildings import USUAL_HEIGHT_M
+from nyc3dgeo.overlay.ground import GroundAt, draped
 
 _OUTLINED = {"road": "road_surface", "sidewalk": "sidewalk", "median": "median"}
 _OUTLINED |= {"buildings": "building"}
-_GRID_M, _STEP_M = 5, 1.0
+_GRID_M = 5
 
 
 def map_lines(
@@ -36,7 +34,8 @@ def map_lines(
         return shapely.from_wkb(read_columns(conn, query, keys)["wkb"])
 
     # Shrunk, so that a wall does not hide its own foot.
-    walls = shapely.buffer(near("building", "coalesce(height_m, 15) > %(eye_m)s"), -0.5)
+    taller = near("building", f"coalesce(height_m, {USUAL_HEIGHT_M}) > %(eye_m)s")
+    walls = shapely.buffer(taller, -0.5)
     solid = shapely.union_all(walls[~shapely.dwithin(walls, eye, 1.0)])
     shapely.prepare(solid)
     layers = {
@@ -46,7 +45,7 @@ def map_lines(
     lines = {}
     for name, layer in layers.items():
         if not (within := layer.intersection(area)).is_empty:
-            lines[name] = vertices = _draped(within, ground_at)
+            lines[name] = vertices = draped(within, ground_at)
             known = np.flatnonzero(np.isfinite(vertices[:, 0]))
             ends = np.stack(np.broadcast_arrays(vertices[known, :2], camera.position[:2]), axis=1)
             vertices[known[shapely.intersects(solid, shapely.linestrings(ends))]] = np.nan
@@ -59,11 +58,4 @@ def grid_lines(around: NDArray, ground_at: GroundAt) -> dict[str, NDArray]:
     high = np.ceil(around.max(axis=0) / _GRID_M + 2) * _GRID_M
     xs, ys = (np.arange(a, b + 1, _GRID_M) for a, b in zip(low, high, strict=True))
     lines = [[(x, low[1]), (x, high[1])] for x in xs] + [[(low[0], y), (high[0], y)] for y in ys]
-    return {f"{_GRID_M} m grid": _draped(shapely.multilinestrings(lines), ground_at)}
-
-
-def _draped(lines: shapely.Geometry, ground_at: GroundAt) -> NDArray:
-    parts = shapely.segmentize(shapely.get_parts(lines), _STEP_M)
-    xy, part = shapely.get_coordinates(parts, return_index=True)
-    vertices = np.column_stack([xy, ground_at(xy)])
-    return np.insert(vertices, np.flatnonzero(np.diff(part)) + 1, np.nan, axis=0)
+    return {f"{_GRID_M} m grid": draped(shapely.multilinestrings(lines), ground_at)}

@@ -16,6 +16,7 @@ from nyc3dgeo.pipeline.comparisons import compare
 from nyc3dgeo.pipeline.corrections import read_corrections
 from nyc3dgeo.pipeline.freshness import is_matched, match_fingerprint
 from nyc3dgeo.pipeline.observations import read_observed
+from nyc3dgeo.pipeline.traffic import trace_new_looks, trace_photos
 from nyc3dgeo.pipeline.vehicle_rows import keep_only, write_vehicles
 from nyc3dgeo.progress import say
 
@@ -25,6 +26,7 @@ def match_sightings(
 ) -> None:
     """All or nothing. `again` does it even if the vehicles are up to date."""
     if not again and is_matched(conn, matcher):
+        trace_new_looks(conn)
         return
     say("Matching vehicles...")
     inputs, corrections = match_fingerprint(conn), read_corrections(conn)
@@ -43,7 +45,8 @@ def match_sightings(
         else:
             keep_only(conn, [])
         conn.execute("UPDATE settings SET matcher = %s, match_fingerprint = %s", [matcher, inputs])
-    conn.execute("ANALYZE track_point, link, sighting (vehicle_id)")
+        conn.execute("ANALYZE track_point, link, sighting (vehicle_id)")
+        trace_photos(conn)
 
 
 def _rows_of(pairs: NDArray, ids: NDArray) -> NDArray:

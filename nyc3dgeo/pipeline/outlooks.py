@@ -36,6 +36,7 @@ def read_outlooks(
         eyes[:, 2] - photos.ground_at_camera_m,
         rises_deg.max(axis=(1, 2)).clip(0),
         photos.columns["tilt_accuracy_deg"],
+        photos.columns["is_fixed_video"],
     )
     return photos, [Outlook(*row) for row in zip(*columns, strict=True)]
 

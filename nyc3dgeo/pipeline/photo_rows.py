@@ -1,7 +1,7 @@
 """Writes the rows of photos and their cameras, some at a time."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -16,6 +16,7 @@ from nyc3dgeo.errors import InputError
 from nyc3dgeo.geometry.camera import angles_from_rotation
 from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.load.cameras.posed import PosedPhoto
+from nyc3dgeo.load.times import on_local_clock
 from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint
 from nyc3dgeo.progress import say, warn
 from nyc3dgeo.wording import counted
@@ -25,6 +26,7 @@ _FROM_POSE = (
     *("elevation_m", "height_above_ground_m", "height_note", "position_accuracy_m"),
     *("angle_accuracy_deg", "height_accuracy_m", "tilt_accuracy_deg", "origin_lonlat"),
 )
+_LOADED = "path, video_time_s, content_hash, taken_at, camera_id, shift_px"
 
 
 @dataclass
@@ -42,10 +44,10 @@ class Clock:
         if self.zone is None:
             self.zoneless += 1
             return None
-        local = time.replace(tzinfo=self.zone)
-        if local.utcoffset() != local.replace(fold=1).utcoffset():
+        utc, is_unsure = on_local_clock(time, self.zone)
+        if is_unsure:
             self.unsure.append(photo.file.path)
-        return local.astimezone(UTC)
+        return utc
 
     def report(self) -> None:
         if self.zoneless:
@@ -69,8 +71,7 @@ class PhotoRows:
         self.crs, self._conn, self._clock = crs, conn, Clock(zone)
         self._real_folder = cache(Path.resolve)
         conn.execute(
-            """CREATE TEMPORARY TABLE incoming AS
-               SELECT name, path, content_hash, taken_at, camera_id FROM photo WITH NO DATA"""
+            f"CREATE TEMPORARY TABLE incoming AS SELECT name, {_LOADED} FROM photo WITH NO DATA"
         )
 
     def add(self, photos: list[PosedPhoto], xy: NDArray) -> None:
@@ -80,23 +81,28 @@ class PhotoRows:
             "content_hash": [each.file.content_hash for each in photos],
             "taken_at": list(map(self._clock.instant, photos)),
             "camera_id": self._camera_ids(photos, xy),
+            "video_time_s": [each.file.video_time_s for each in photos],
+            "shift_px": [each.shift_px for each in photos],
         }
         copy_columns(self._conn, "incoming", columns)
 
-    def finish(self, source_id: int) -> None:
+    def finish(self, source_id: int, *, is_sample: bool) -> None:
+        """A sample of a video or of snapshots takes the place of any earlier one."""
         conn = self._conn
         conn.execute("ANALYZE incoming")
         _refuse_namesakes(conn)
         _follow_renames(conn)
         conn.execute(
-            """INSERT INTO photo (source_id, name, path, content_hash, taken_at, camera_id)
-               SELECT %s, name, path, content_hash, taken_at, camera_id FROM incoming ORDER BY name
-               ON CONFLICT (name) DO UPDATE
-               SET (source_id, path, content_hash, taken_at, camera_id, active) = (
-                   excluded.source_id, excluded.path, excluded.content_hash, excluded.taken_at,
-                   excluded.camera_id, true)""",
+            f"""INSERT INTO photo (name, source_id, active, {_LOADED})
+                SELECT name, %s, shift_px IS DISTINCT FROM 'infinity', {_LOADED}
+                FROM incoming ORDER BY name
+                ON CONFLICT (name) DO UPDATE SET (source_id, active, {_LOADED}) = (
+                    SELECT excluded.source_id, excluded.active,
+                           excluded.{_LOADED.replace(", ", ", excluded.")})""",
             [source_id],
         )
+        if is_sample:
+            _retire_unsampled(conn, source_id)
         _account_for_the_rest(conn, source_id)
         conn.execute("DROP TABLE incoming")
         conn.execute("ANALYZE photo (camera_id)")
@@ -162,7 +168,9 @@ def _follow_renames(conn: psycopg.Connection) -> None:
     """A photo that was renamed, or is loaded from a folder above, keeps its row and its labels."""
     taken: set[int | str] = set()
     for photo_id, old_path, name, path in conn.execute(
-        """SELECT p.id, p.path, i.name, i.path FROM photo p JOIN incoming i USING (content_hash)
+        """SELECT p.id, p.path, i.name, i.path FROM photo p JOIN incoming i
+               ON (i.content_hash, coalesce(i.video_time_s, -1))
+                = (p.content_hash, coalesce(p.video_time_s, -1))
            WHERE NOT EXISTS (SELECT FROM photo WHERE name = i.name)
              AND NOT EXISTS (SELECT FROM incoming WHERE name = p.name)
            ORDER BY p.path <> i.path, p.name, i.name"""
@@ -170,6 +178,23 @@ def _follow_renames(conn: psycopg.Connection) -> None:
         if not {photo_id, name} & taken and (old_path == path or not Path(old_path).exists()):
             conn.execute("UPDATE photo SET name = %s WHERE id = %s", [name, photo_id])
             taken |= {photo_id, name}
+
+
+def _retire_unsampled(conn: psycopg.Connection, source_id: int) -> None:
+    """They keep their detections for another rate. Snapshots that were deleted since stay."""
+    rest = conn.execute(
+        """SELECT id, path, video_time_s IS NOT NULL FROM photo p
+           WHERE source_id = %s AND NOT EXISTS (SELECT FROM incoming WHERE name = p.name)
+           UNION  -- the frames of a video from where it lay before
+           SELECT id, path, true FROM photo p
+           WHERE video_time_s IS NOT NULL AND NOT EXISTS (SELECT FROM incoming WHERE name = p.name)
+             AND content_hash IN (SELECT content_hash FROM incoming)""",
+        [source_id],
+    ).fetchall()
+    conn.execute(
+        "UPDATE photo SET active = false, shift_px = NULL WHERE id = ANY(%s)",
+        [[key for key, path, is_frame in rest if is_frame or Path(path).exists()]],
+    )
 
 
 def _account_for_the_rest(conn: psycopg.Connection, source_id: int) -> None:

@@ -14,7 +14,7 @@ from nyc3dgeo.pipeline.geography import Geography
 from nyc3dgeo.pipeline.methods import METHODS, Sightings
 from nyc3dgeo.pipeline.outlooks import reopen_where_the_view_has_changed
 from nyc3dgeo.pipeline.stored import StoredBatch, in_chunks, read_batch
-from nyc3dgeo.place.confidence import CONFIDENT
+from nyc3dgeo.place import CONFIDENT
 from nyc3dgeo.place.occlusion import occlusion
 from nyc3dgeo.progress import track
 from nyc3dgeo.shapes.catalogue import all_shapes

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from nyc3dgeo.db.bulk import read_columns
 from nyc3dgeo.geometry.crs import US_FOOT_M, in_new_york
 from nyc3dgeo.load.cameras import heights
+from nyc3dgeo.pipeline.camera_moves import camera_moves
 from nyc3dgeo.pipeline.checks import CRS_REMEDY
 from nyc3dgeo.pipeline.load_map import MAP_TABLES
 from nyc3dgeo.wording import counted, distance
@@ -40,8 +41,13 @@ def find_problems(conn: psycopg.Connection) -> list[Problem]:
         _heights_in_another_unit,
         _cameras_off_the_map,
         _cameras_off_the_ground,
+        _cameras_moved,
     )
     return [problem for check in checks for problem in check(conn)]
+
+
+def _cameras_moved(conn: psycopg.Connection) -> Iterator[Problem]:
+    return (Problem("camera_moved", *move) for move in camera_moves(conn))
 
 
 def _cameras_off_the_map(conn: psycopg.Connection) -> Iterator[Problem]:

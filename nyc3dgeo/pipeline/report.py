@@ -1,32 +1,34 @@
 """Gathers what the report shows."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import psycopg
 import shapely
-from psycopg.rows import dict_row
 
 from nyc3dgeo.db.bulk import read_columns, to_ewkb
-from nyc3dgeo.db.settings import map_crs, read_settings
-from nyc3dgeo.errors import InputError
+from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.evaluate.metrics import Figures
 from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.geometry.vehicle import footprint_corners
-from nyc3dgeo.load.photos import read_pixels
-from nyc3dgeo.output.figures import spelled
+from nyc3dgeo.output.figures import period, spelled
 from nyc3dgeo.output.overlay import LONGEST_PX, overlay
+from nyc3dgeo.output.pictures import as_jpeg
 from nyc3dgeo.output.report import STANDINGS, Report, ShownPhoto
 from nyc3dgeo.output.street_map import MOST_ON_THE_MAP, MapFrame
+from nyc3dgeo.pipeline.answers import Answers
+from nyc3dgeo.pipeline.report_traffic import gather_traffic
 from nyc3dgeo.pipeline.report_vehicles import gather_vehicles
+from nyc3dgeo.pipeline.scope import OWN_PHOTOS, OWN_SIGHTINGS, Scope
+from nyc3dgeo.pipeline.shots import Shot, from_each, read_shots
 from nyc3dgeo.pipeline.stored import read_fitted_photo
-from nyc3dgeo.progress import warn
 from nyc3dgeo.shapes.catalogue import shape_named
 from nyc3dgeo.shapes.raster import PosedShape
 
-_N_PHOTOS = 6
+_N_PHOTOS, _QUALITY = 6, 86
 # A vehicle less surely placed than this is accused of nothing.
 _LANE_M = 3.5
 _NARROWEST_NUMBERED = 0.025
@@ -40,78 +42,70 @@ _AREAS = {
 
 
 def gather_report(
-    conn: psycopg.Connection,
-    title: str,
-    photo_ids: Sequence[int],
-    min_score: float,
-    figures: Figures | None,
-    skipped: list[str],
+    scope: Scope, title: str, answers: Answers, figures: Figures | None, skipped: list[str]
 ) -> Report:
-    crs = map_crs(conn)
+    conn, crs, frame = scope.conn, map_crs(scope.conn), scope.frame
     cameras = read_columns(
         conn,
-        """SELECT DISTINCT ARRAY[ST_X(geom), ST_Y(geom)] AS xy, heading_deg
-           FROM photos WHERE id = ANY(%s)""",
-        [photo_ids],
+        f"SELECT DISTINCT ARRAY[ST_X(geom), ST_Y(geom)] AS xy, heading_deg FROM {OWN_PHOTOS} p",
+        scope.parameters,
     )
-    sightings = _sightings(conn, crs, photo_ids, min_score)
-    frame = MapFrame.around(cameras["xy"], np.array([s["xy"] for s in sightings]).reshape(-1, 2))
+    camera_xy = cameras["xy"].reshape(-1, 2)
+    # Loaded tracks are their sightings, so there is nothing more to see in those.
+    sightings = _sightings(scope, crs) if scope.photo_ids else []
     for each in sightings:
         each |= frame.vehicle(each["xy"], each["yaw"], each["size_m"])
     paths = _map_paths(conn, crs, frame) | {
-        "cameras": frame.view_cones(cameras["xy"], crs.yaw(cameras["xy"], cameras["heading_deg"])),
-        "labels": _label_outlines(conn, crs, frame, photo_ids),
+        "cameras": frame.view_cones(camera_xy, crs.yaw(camera_xy, cameras["heading_deg"])),
+        "labels": _label_outlines(conn, crs, frame, scope.photo_ids),
     }
-    ((n_sightings, method),) = conn.execute(
-        "SELECT count(*), min(method) FROM sighting WHERE photo_id = ANY(%s) AND score >= %s",
-        [photo_ids, min_score],
-    )
-    vehicles = gather_vehicles(conn, crs, frame, photo_ids)
-    facts = {
-        "Photos": f"{len(photo_ids):,}",
-        "Vehicles": f"{vehicles.count:,}",
-        f"Sightings scoring {min_score:g} or more": f"{n_sightings:,}",
-        "Method": method or "n/a",
-        "Coordinate system": f"EPSG:{crs.srid}",
-    }
-    shown = [
-        _shown(conn, crs, each, min_score) for each in _best_photos(conn, photo_ids, min_score)
-    ]
+    vehicles = gather_vehicles(scope, crs)
     return Report(
         title=title,
-        facts=facts,
+        period=scope.local_span and period(*scope.local_span),
+        facts=_facts(scope, vehicles.count),
         frame=frame,
         paths=paths,
         sightings=sightings[::-1],
-        n_sightings=n_sightings,
+        n_sightings=scope.n_sightings,
         vehicles=vehicles,
-        photos=list(filter(None, shown)),
+        traffic=gather_traffic(scope, answers),
+        photos=_shown_photos(scope, crs),
         figures=spelled(figures or {}),
         skipped=skipped,
-        uses_osm=bool(conn.execute("SELECT FROM source WHERE kind = 'osm'").rowcount),
+        credit=scope.credit,
     )
 
 
-def _sightings(
-    conn: psycopg.Connection, crs: MapCRS, photo_ids: Sequence[int], min_score: float
-) -> list[dict[str, Any]]:
-    with conn.cursor(row_factory=dict_row) as cursor:
-        rows = cursor.execute(
-            """SELECT s.photo, s.photo_id, x1, y1, x2, type, shape, score, lon, lat, heading_deg,
-                      error_m, vehicle_id, below_camera_m,
-                      ARRAY[ST_X(geom), ST_Y(geom)] AS xy,
-                      ARRAY[length_m, width_m, height_m] AS size_m,
-                      CASE WHEN error_m > %s THEN 'usual'
-                           WHEN coverage_score < 0.5 THEN 'off_road'
-                           WHEN orientation_score = 0
-                                AND traffic_deviation(footprint, heading_deg) > 135 THEN 'against'
-                           ELSE 'usual' END AS standing
-               FROM (SELECT * FROM all_sightings WHERE photo_id = ANY(%s) AND score >= %s
-                     ORDER BY score DESC LIMIT %s) s
-               JOIN (SELECT id, below_camera_m FROM sighting) own USING (id)
-               ORDER BY score DESC""",
-            [_LANE_M, photo_ids, min_score, MOST_ON_THE_MAP],
-        ).fetchall()
+def _facts(scope: Scope, n_vehicles: int) -> dict[str, str]:
+    (found,) = scope.rows(f"SELECT min(method) FROM {OWN_SIGHTINGS} s WHERE photo_id IS NOT NULL")
+    facts = {
+        "Photos": scope.photo_ids and f"{len(scope.photo_ids):,}",
+        "Vehicles": f"{n_vehicles:,}",
+        f"Sightings scoring {scope.min_score:g} or more": f"{scope.n_sightings:,}",
+        "Method": found["min"],
+        "Coordinate system": f"EPSG:{map_crs(scope.conn).srid}",
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def _sightings(scope: Scope, crs: MapCRS) -> list[dict[str, Any]]:
+    rows = scope.rows(
+        f"""SELECT photo, s.photo_id, x1, y1, x2, s.type, s.shape, s.score, lon, lat, s.heading_deg,
+                   s.error_m, s.vehicle_id, below_camera_m,
+                   ARRAY[ST_X(s.geom), ST_Y(s.geom)] AS xy,
+                   ARRAY[s.length_m, s.width_m, s.height_m] AS size_m,
+                   CASE WHEN s.error_m > %(lane_m)s THEN 'usual'
+                        WHEN s.coverage_score < 0.5 THEN 'off_road'
+                        WHEN s.orientation_score = 0
+                             AND traffic_deviation(s.footprint, s.heading_deg) > 135 THEN 'against'
+                        ELSE 'usual' END AS standing
+            FROM (SELECT * FROM {OWN_SIGHTINGS} own WHERE photo_id IS NOT NULL
+                  ORDER BY score DESC LIMIT {MOST_ON_THE_MAP}) s
+            JOIN all_sightings USING (id)
+            ORDER BY s.score DESC""",
+        lane_m=_LANE_M,
+    )
     xy = np.array([row["xy"] for row in rows]).reshape(-1, 2)
     yaws = crs.yaw(xy, [row["heading_deg"] for row in rows])
     return [row | {"yaw": yaw} for row, yaw in zip(rows, yaws, strict=True)]
@@ -172,26 +166,28 @@ def _best_photos(conn: psycopg.Connection, photo_ids: Sequence[int], min_score: 
     return [photo_id for (photo_id,) in rows]
 
 
-def _shown(
-    conn: psycopg.Connection, crs: MapCRS, photo_id: int, min_score: float
-) -> ShownPhoto | None:
-    camera, photo = read_fitted_photo(conn, photo_id)
-    try:
-        image = read_pixels(
-            Path(photo["path"]), LONGEST_PX / max(camera.lens.width_px, camera.lens.height_px)
-        )
-    except InputError as error:
-        warn(f"The report leaves out a photo: {error}")
-        return None
-    sightings = sorted(_sightings(conn, crs, [photo_id], min_score), key=lambda each: each["x1"])
-    shapes = []
-    for each in sightings:
-        position = (*each["xy"], camera.position[2] - each["below_camera_m"])
-        shape, (_, colour) = shape_named(each["shape"]), STANDINGS[each["standing"]]
-        shapes.append(PosedShape(shape, position, each["yaw"], each["size_m"], colour))
-        each["left"] = round(50 * (each["x1"] + each["x2"]) / camera.lens.width_px, 2)
-        each["has_room"] = each["x2"] - each["x1"] > _NARROWEST_NUMBERED * camera.lens.width_px
-        each["top"] = round(max(100 * each["y1"] / camera.lens.height_px, 6), 2)
-    time = photo["taken_at"] and photo["taken_at"].astimezone(read_settings(conn).timezone)
-    when = f"{time:%Y-%m-%d %H:%M:%S %Z}" if time else ""
-    return ShownPhoto(photo_id, photo["name"], when, overlay(image, camera, shapes), sightings)
+def _shown_photos(scope: Scope, crs: MapCRS) -> list[ShownPhoto]:
+    best = _best_photos(scope.conn, scope.photo_ids, scope.min_score)
+    shots = {shot.id: shot for shot in read_shots(scope.conn, best)}
+    cameras = {each: read_fitted_photo(scope.conn, each)[0] for each in shots}
+    sightings = {
+        each: sorted(_sightings(replace(scope, photo_ids=[each]), crs), key=itemgetter("x1"))
+        for each in shots
+    }
+    zone = scope.zone
+
+    def shown(shot: Shot) -> ShownPhoto:
+        camera, shapes = cameras[shot.id], []
+        for each in sightings[shot.id]:
+            position = (*each["xy"], camera.position[2] - each["below_camera_m"])
+            shape, (_, colour) = shape_named(each["shape"]), STANDINGS[each["standing"]]
+            shapes.append(PosedShape(shape, position, each["yaw"], each["size_m"], colour))
+            each["left"] = round(50 * (each["x1"] + each["x2"]) / shot.width_px, 2)
+            each["has_room"] = each["x2"] - each["x1"] > _NARROWEST_NUMBERED * shot.width_px
+            each["top"] = round(max(100 * each["y1"] / shot.height_px, 6), 2)
+        jpeg = as_jpeg(np.asarray(overlay(shot.pixels(LONGEST_PX), camera, shapes)), _QUALITY)
+        when = f"{shot.taken_at.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}" if shot.taken_at else ""
+        return ShownPhoto(shot.id, shot.name, when, jpeg, sightings[shot.id])
+
+    made = from_each(list(shots.values()), shown)
+    return [made[each] for each in best if each in made]

@@ -19,6 +19,7 @@ _COUNTED = {
     "buildings": "building",
     "streets": "street",
     "elevation_tiles": "elevation_tile",
+    "zones": "zone",
 }
 _WHEN_EMPTY = {
     "photos": "add them with `nyc3dgeo load photos`",

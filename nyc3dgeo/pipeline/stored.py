@@ -42,10 +42,11 @@ class StoredBatch:
 def read_photos(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredPhotos:
     rows = read_columns(
         conn,
-        f"""SELECT p.id, p.name, p.path, p.taken_at, p.detector, p.content_hash,
+        f"""SELECT p.id, p.name, p.path, p.video_time_s, p.taken_at, p.detector, p.content_hash,
+                   p.camera_id, p.searched_scale,
+                   p.video_time_s + p.shift_px IS NOT NULL AS is_fixed_video,
                    p.boxes_source_id IS NOT NULL AS has_boxes, shown.lon, shown.lat,
-                   ST_X(c.geom) AS x,
-                   ST_Y(c.geom) AS y, c.elevation_m, shown.height_above_ground_m,
+                   ST_X(c.geom) AS x, ST_Y(c.geom) AS y, c.elevation_m, shown.height_above_ground_m,
                    ground_near(c.geom) AS ground_m, c.cam_from_world, c.distortion,
                    c.position_accuracy_m, c.angle_accuracy_deg, shown.height_accuracy_m,
                    c.tilt_accuracy_deg, c.mask, {", ".join(f"c.{name}" for name in _LENS)}

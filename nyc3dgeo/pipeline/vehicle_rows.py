@@ -7,7 +7,7 @@ import psycopg
 import shapely
 from numpy.typing import NDArray
 
-from nyc3dgeo.db.bulk import copy_columns
+from nyc3dgeo.db.bulk import copy_columns, new_ids
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.geometry.vehicle import footprint_corners
@@ -40,11 +40,7 @@ def write_vehicles(
     _upsert(conn, {"id": ids, **_vehicle_columns(stored, seen, groups, fused, crs)}, crs.srid)
     _assign(conn, stored, own)
     points = {"vehicle_id": own, "sighting_id": stored.id, "seen_at": stored.seen_at}
-    points |= _pose_columns(fused.poses, crs) | {
-        "speed_m_per_s": fused.poses.speed_m_per_s,
-        "speed_error_m_per_s": fused.poses.speed_error_m_per_s,
-    }
-    copy_columns(conn, "track_point", points, crs.srid)
+    copy_columns(conn, "track_point", points | point_columns(fused.poses, crs), crs.srid)
     one, other = links.rows.T
     joins = {
         "vehicle_id": own[one],
@@ -66,8 +62,7 @@ def keep_only(conn: psycopg.Connection, vehicle_ids: list[int]) -> None:
 def _vehicle_ids(conn: psycopg.Connection, groups: Groups, last_ids: NDArray) -> NDArray:
     ids = summary.inherited_ids(groups, last_ids)
     new = np.flatnonzero(ids == 0)
-    query = "SELECT nextval(pg_get_serial_sequence('vehicle', 'id')) FROM generate_series(1, %s)"
-    ids[new[np.argsort(groups.first[new])]] = [key for (key,) in conn.execute(query, [len(new)])]
+    ids[new[np.argsort(groups.first[new])]] = new_ids(conn, "vehicle", len(new))
     return ids
 
 
@@ -104,21 +99,34 @@ def _assign(conn: psycopg.Connection, stored: StoredSightings, vehicle_ids: NDAr
 def _vehicle_columns(
     stored: StoredSightings, seen: Observed, groups: Groups, fused: Fused, crs: MapCRS
 ) -> dict[str, Any]:
-    pose, paint = fused.poses.take(fused.surest), summary.paints(seen, groups)
-    return _pose_columns(pose, crs) | {
+    paint = summary.paints(seen, groups)
+    return fused_columns(fused, crs) | {
         "type": stored.type[summary.commonest(groups, stored.type, seen.clarity)],
         "colour": summary.colour_names(paint),
         "paint": summary.hex_codes(paint),
+        "score": stored.score[groups.best(stored.score)],
+        "elevation_m": stored.elevation_m[fused.surest],
+        "n_sightings": groups.sizes,
+        "first_seen": stored.seen_at[groups.first],
+        "last_seen": stored.seen_at[groups.best(np.nan_to_num(seen.time_s, nan=-np.inf))],
+    }
+
+
+def fused_columns(fused: Fused, crs: MapCRS) -> dict[str, Any]:
+    pose = fused.poses.take(fused.surest)
+    return _pose_columns(pose, crs) | {
         "state": fused.state,
         "footprint": shapely.polygons(footprint_corners(pose.xy, pose.yaw, fused.size_m)),
         "path": fused.path,
         **dict(zip(("length_m", "width_m", "height_m"), fused.size_m.T, strict=True)),
-        "score": stored.score[groups.best(stored.score)],
-        "elevation_m": stored.elevation_m[fused.surest],
         "speed_m_per_s": fused.speed_m_per_s,
-        "n_sightings": groups.sizes,
-        "first_seen": stored.seen_at[groups.first],
-        "last_seen": stored.seen_at[groups.best(np.nan_to_num(seen.time_s, nan=-np.inf))],
+    }
+
+
+def point_columns(poses: Poses, crs: MapCRS) -> dict[str, Any]:
+    return _pose_columns(poses, crs) | {
+        "speed_m_per_s": poses.speed_m_per_s,
+        "speed_error_m_per_s": poses.speed_error_m_per_s,
     }
 
 

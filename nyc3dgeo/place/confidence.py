@@ -10,8 +10,6 @@ from nyc3dgeo.geometry.vehicle import turn
 from nyc3dgeo.place.batch import Batch, Placements
 from nyc3dgeo.place.calibration import score_logits
 
-CONFIDENT = 0.5
-
 # A real vehicle's fit seldom costs more than this. Past it the odds fall, but only so far.
 USUAL_COST = 6.0
 MOST_DOUBT = 3.0

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from nyc3dgeo.place import confidence
+from nyc3dgeo.place import CONFIDENT, confidence
 from nyc3dgeo.place.batch import Batch
 from nyc3dgeo.place.candidates import likely_distance_m
 from nyc3dgeo.place.feedback import Correction, feedback
@@ -33,7 +33,7 @@ def fit_photos(loaded: Batch, heights_at: Callable[[NDArray], NDArray]) -> Fit:
         placed = by_size.placements()
         score = confidence.scores(batch, placed, np.zeros(len(batch)))
         is_solid = np.isin(placed.detection, confidence.survivors(batch, placed, score))
-        is_solid &= score >= confidence.CONFIDENT
+        is_solid &= score >= CONFIDENT
         offset, covariance = placed.position - batch.eyes, by_size.summary[2]
         whole, terrain = feedback(batch, terrain, offset, covariance, score * is_solid, so_far)
     corrected = replace(

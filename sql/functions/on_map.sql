@@ -1,6 +1,7 @@
+-- IMMUTABLE lets the planner fold it. Setting the CRS drops and recreates every function.
 CREATE OR REPLACE FUNCTION on_map(shape geometry)
 RETURNS geometry
-LANGUAGE sql STABLE STRICT PARALLEL SAFE
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN (
     SELECT CASE WHEN ST_SRID(shape) = 0 THEN ST_SetSRID(shape, srid) ELSE ST_Transform(shape, srid) END
     FROM settings

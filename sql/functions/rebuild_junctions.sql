@@ -39,6 +39,12 @@ BEGIN ATOMIC
              WHERE ST_Intersects(s.geom, p.core)
          ) lawful
     WHERE lawful.headings_deg IS NOT NULL;
+
+    DELETE FROM intersection;
+    INSERT INTO intersection (geom)
+    SELECT ST_ConvexHull(ST_Collect(geom))
+    FROM (SELECT geom, ST_ClusterDBSCAN(geom, 1, 1) OVER () AS cluster FROM junction) touching
+    GROUP BY cluster;
 END;
 COMMENT ON FUNCTION rebuild_junctions IS
     'Intersection polygons of the roadbed, and a disc wherever else streets meet.';

@@ -4,12 +4,12 @@ LANGUAGE sql VOLATILE
 BEGIN ATOMIC
     DELETE FROM road_segment;
 
-    INSERT INTO road_segment (street_id, geom, zone, heading_deg, two_way)
+    INSERT INTO road_segment (street_id, geom, zone, azimuth, heading_deg, width_m, two_way)
     SELECT s.id, piece.geom, ST_Buffer(piece.geom, s.width_m / 2, 'endcap=flat'),
-           degrees(ST_Azimuth(ST_StartPoint(piece.geom), ST_EndPoint(piece.geom))) - s.north_deg,
-           s.two_way
+           azimuth, degrees(azimuth) - s.north_deg, s.width_m, s.two_way
     -- Short pieces have small boxes, which keeps the index selective on diagonal streets.
-    FROM street s, ST_DumpSegments(ST_Segmentize(s.geom, 20)) piece
+    FROM street s, ST_DumpSegments(ST_Segmentize(s.geom, 20)) piece,
+         ST_Azimuth(ST_StartPoint(piece.geom), ST_EndPoint(piece.geom)) AS azimuth
     WHERE ST_Length(piece.geom) > 0.01
       AND (
           s.level = 0

@@ -4,7 +4,7 @@ SELECT s.id, p.name AS photo, d.x1, d.y1, d.x2, d.y2, s.score, s.type,
        s.vehicle_id, s.seen_at, s.seen_heading_deg, s.length_m, s.width_m, s.height_m,
        s.visible_fraction,
        s.visual_score, s.elevation_score, s.coverage_score, s.orientation_score, s.paper_score,
-       s.method, s.shape, s.photo_id, s.geom, s.footprint
+       s.method, s.shape, s.track, s.photo_id, s.geom, s.footprint
 FROM sighting s
 LEFT JOIN photo p ON p.id = s.photo_id
 LEFT JOIN detection d ON d.id = s.detection_id

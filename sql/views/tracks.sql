@@ -1,6 +1,6 @@
 CREATE OR REPLACE VIEW tracks AS
 SELECT id AS vehicle_id, type, colour, first_seen, last_seen, speed_m_per_s,
-       ST_Length(path) AS distance_m, n_sightings, path AS geom
+       ST_Length(path) AS distance_m, n_sightings, track, path AS geom
 FROM vehicle
 WHERE path IS NOT NULL;
 

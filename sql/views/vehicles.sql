@@ -2,7 +2,7 @@ CREATE OR REPLACE VIEW vehicles AS
 SELECT v.id AS vehicle_id, v.type, v.state, ST_X(lonlat) AS lon, ST_Y(lonlat) AS lat,
        v.heading_deg, v.error_m, v.first_seen, v.last_seen, v.heading_error_deg, v.elevation_m,
        v.speed_m_per_s, v.colour, v.paint, v.length_m, v.width_m, v.height_m,
-       v.n_sightings, v.score, v.geom, v.footprint
+       v.n_sightings, v.score, v.track, v.geom, v.footprint
 FROM vehicle v
 CROSS JOIN LATERAL (SELECT ST_Transform(v.geom, 4326) AS lonlat) wgs84;
 
@@ -15,4 +15,5 @@ COMMENT ON COLUMN vehicles.heading_error_deg IS 'Nine times in ten; 180 if front
 COMMENT ON COLUMN vehicles.speed_m_per_s IS 'Mean while seen. NULL if the state is unknown';
 COMMENT ON COLUMN vehicles.colour IS 'The plain name of the paint, in the light of the photos';
 COMMENT ON COLUMN vehicles.paint IS '#rrggbb';
+COMMENT ON COLUMN vehicles.track IS 'Its name in the file of tracks that it came from';
 COMMENT ON COLUMN vehicles.score IS 'Of its most confident sighting';

@@ -46,7 +46,7 @@ def is_unknown(name: str) -> bool:
 
 def named(path: Path, classes: pd.Series, listed: Mapping[str, str], option: str) -> pd.Series:
     """Each box's class as a word. `option` is a COCO numbering, or pairs such as `ups=truck`."""
-    names = classes.map(lambda name: _plain(name) or "vehicle")
+    names = classes.map({name: _plain(name) or "vehicle" for name in set(classes)})
     pairs = _pairs(option)
     numbered = names[names.str.isdecimal()]
     if len(numbered) and not listed and not set(numbered) & set(pairs):

@@ -24,10 +24,12 @@ _OPTIONAL = (
     *("photo", "heading_deg", "pitch_deg", "roll_deg", "height_above_ground_m", "elevation_m"),
     *("focal_y_px", "cx_px", "cy_px", "width_px", "height_px", *DISTORTION_NAMES, "is_fisheye"),
     *("position_accuracy_m", "angle_accuracy_deg", "height_accuracy_m", "tilt_accuracy_deg"),
-    "mask",
+    *("mask", "solved_on", "time", "time_s"),
 )
 _SYNONYMS = {
     "photo": ("filename", "image", "image_name", "file", "name"),
+    "time": ("timestamp", "datetime", "date_time"),
+    "time_s": ("seconds", "video_time_s"),
     "lon": ("longitude", "lng"),
     "lat": ("latitude",),
     "focal_px": ("focal_x_px", "focal_length_px"),
@@ -51,7 +53,7 @@ _FARTHEST_CENTRE = 0.24  # of the photo, from its middle
 
 
 @dataclass(frozen=True)
-class _TypedOptics:
+class TypedOptics:
     """NaN for what the row leaves out."""
 
     origin: str
@@ -86,7 +88,15 @@ def cameras_table(path: Path) -> Table:
 
 
 def read_cameras_csv(path: Path) -> dict[str, Pose]:
-    table = cameras_table(path)
+    table, poses = cameras_table(path), {}
+    for row, (pose, name) in enumerate(zip(poses_in(table), _names(table), strict=True)):
+        if name in poses:
+            raise table.error(row, f"{name} has a second row. Remove one.")
+        poses[name] = pose
+    return poses
+
+
+def poses_in(table: Table) -> list[Pose]:
     _refuse_unread_columns(table)
     lon = table.numbers("lon", required=True, low=-180, high=180)
     lat = table.numbers("lat", required=True, low=-90, high=90)
@@ -105,18 +115,21 @@ def read_cameras_csv(path: Path) -> dict[str, Pose]:
     numbers = np.column_stack([elevation_m, height_m, position_m, angle_deg, up_m, tilt_deg])
     angles_deg = np.nan_to_num(np.column_stack([heading_deg, pitch_deg, roll_deg]))
 
-    poses: dict[str, Pose] = {}
-    rows = zip(_names(table), _optics(table), table.text("mask"), strict=True)
-    for row, (name, optics, mask) in enumerate(rows):
-        if name in poses:
-            raise table.error(row, f"{name} has a second row. Remove one.")
+    poses = []
+    rows = zip(_optics(table), _files(table, "mask"), _files(table, "solved_on"), strict=True)
+    for row, (optics, mask, solved_on) in enumerate(rows):
         if np.isnan(heading_deg[row]):
-            poses[name] = Unusable(f"has no heading_deg in {optics.origin}. {SOLVE_IT}.").pose
+            poses.append(Unusable(f"has no heading_deg in {optics.origin}. {SOLVE_IT}.").pose)
             continue
         rotation = rotation_from_angles(*angles_deg[row])
         pose = Pose(lon[row], lat[row], rotation, optics, *numbers[row].tolist())
-        poses[name] = replace(pose, mask=path.parent / mask.replace("\\", "/")) if mask else pose
+        poses.append(replace(pose, mask=mask, solved_on=solved_on) if mask or solved_on else pose)
     return poses
+
+
+def _files(table: Table, column: str) -> list[Path | None]:
+    cells = table.text(column)
+    return [table.path.parent / cell.replace("\\", "/") if cell else None for cell in cells]
 
 
 def _refuse_unread_columns(table: Table) -> None:
@@ -133,7 +146,8 @@ def _names(table: Table) -> list[str]:
     if not table.has("photo"):
         if len(table) > 1:
             raise InputError(
-                f"{table.path} has no column photo. Add it, or keep one row for a fixed camera."
+                f"{table.path} has no column photo. Add it, or keep one row for a fixed camera. "
+                "For `load video`, a column time or time_s gives a pose for each time."
             )
         return ["*"]
     names = table.text("photo")
@@ -155,7 +169,7 @@ def _fisheyes(table: Table) -> list[bool]:
     return [word in _YES for word in words]
 
 
-def _optics(table: Table) -> list[_TypedOptics]:
+def _optics(table: Table) -> list[TypedOptics]:
     focal_x = table.numbers("focal_px", required=True, low=1)
     focal_y = table.numbers("focal_y_px", low=1)
     focal = zip(focal_x, np.where(np.isnan(focal_y), focal_x, focal_y), strict=True)
@@ -165,5 +179,5 @@ def _optics(table: Table) -> list[_TypedOptics]:
     origins = [f"{table.path}, line {line}" for line in table.lines]
     terms = map(tuple, distortion.tolist())
     return list(
-        map(_TypedOptics, origins, focal, centre, size, terms, _fisheyes(table), strict=True)
+        map(TypedOptics, origins, focal, centre, size, terms, _fisheyes(table), strict=True)
     )

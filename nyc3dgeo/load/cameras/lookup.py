@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -101,4 +102,5 @@ def _by_pattern(
                     "Make one pattern narrower."
                 )
             chosen[name] = pattern
-    return {name: poses[pattern] for name, pattern in chosen.items()}
+    fixed = {pattern: replace(pose, is_fixed=True) for pattern, pose in poses.items()}
+    return {name: fixed[pattern] for name, pattern in chosen.items()}

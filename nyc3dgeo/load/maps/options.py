@@ -11,9 +11,9 @@ from nyc3dgeo.load.source import FileSource
 Bounds = tuple[float, float, float, float]
 
 
-def _bounds(value: Any) -> Bounds:
+def parse_bounds(value: Any) -> Bounds:
     """
-    >>> _bounds("-74, 40.7,-73.9,40.8")
+    >>> parse_bounds("-74, 40.7,-73.9,40.8")
     (-74.0, 40.7, -73.9, 40.8)
     """
     parts = re.split(r"[,;\s]+", value.strip("[]() ")) if isinstance(value, str) else value
@@ -31,7 +31,7 @@ def _bounds(value: Any) -> Bounds:
 
 
 class MapSource(FileSource):
-    bbox: Annotated[Bounds, BeforeValidator(_bounds)] | None = None
+    bbox: Annotated[Bounds, BeforeValidator(parse_bounds)] | None = None
 
 
 class VectorSource(MapSource):

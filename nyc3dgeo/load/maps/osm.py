@@ -1,11 +1,11 @@
-"""The OpenStreetMap ways that carry vehicles."""
+"""The OpenStreetMap ways that carry vehicles, and its buildings."""
 
 import re
 import tempfile
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import batched
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import osmium
@@ -27,9 +27,13 @@ _LANES = {
 }
 _LANE_M = 3.25
 _PARKING_AND_GUTTERS_M = 3.0
+_STOREY_M = 3.0
+_OPEN = ("no", "roof", "carport", "bridge", "construction")  # these hide no ground
 _NO = (None, "no")
 # Anything else is XML, such as Overpass's export, which has no suffix.
 _FORMATS = {".pbf": "pbf", ".bz2": "osm.bz2", ".gz": "osm.gz"}
+
+type _Rows = Iterator[tuple[shapely.Geometry, dict[str, Any]]]
 
 
 def read_osm(source: OsmSource) -> Iterator[Layer]:
@@ -44,7 +48,7 @@ def read_osm(source: OsmSource) -> Iterator[Layer]:
             "`load centerline` for other lines."
         )
     a_place, n_within = None, 0
-    for streets in _batches(path):
+    for streets in _batches(path, _streets):
         a_place = streets.geometries[0].coords[0]
         if source.bbox:
             streets = streets.where(
@@ -61,7 +65,14 @@ def read_osm(source: OsmSource) -> Iterator[Layer]:
         raise nothing_within(source, a_place, LONLAT)
 
 
-def _batches(path: Path) -> Iterator[Layer]:
+def read_osm_buildings(source: OsmSource) -> Iterator[Layer]:
+    """Of a file that `read_osm` has accepted."""
+    for buildings in _batches(datasets_in(source.path, OSM_SUFFIXES)[0].path, _buildings):
+        box = shapely.box(*source.bbox or (-180, -90, 180, 90))
+        yield buildings.where(shapely.intersects(box, buildings.geometries))
+
+
+def _batches(path: Path, read: Callable[[osmium.FileProcessor], _Rows]) -> Iterator[Layer]:
     try:
         # A region's nodes are too many for memory, so their places are kept on the disk.
         with tempfile.TemporaryDirectory() as folder:
@@ -71,11 +82,10 @@ def _batches(path: Path) -> Iterator[Layer]:
             if box.valid():
                 low, high = box.bottom_left, box.top_right
                 extent = shapely.box(low.lon, low.lat, high.lon, high.lat)
-            streets = _streets(ways)
-            while batch := list(islice(streets, BATCH)):
-                lines, rows = zip(*batch, strict=True)
+            for batch in batched(read(ways), BATCH, strict=False):
+                shapes, rows = zip(*batch, strict=True)
                 columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-                yield Layer(np.array(lines), LONLAT, columns, extent)
+                yield Layer(np.array(shapes), LONLAT, columns, extent)
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise InputError(
             f"{path} cannot be read as OpenStreetMap data: {str(error).rstrip('.')}. "
@@ -83,7 +93,20 @@ def _batches(path: Path) -> Iterator[Layer]:
         ) from error
 
 
-def _streets(ways: osmium.FileProcessor) -> Iterator[tuple[shapely.LineString, dict[str, Any]]]:
+def _buildings(file: osmium.FileProcessor) -> _Rows:
+    tagged, outlines = osmium.filter.KeyFilter("building"), osmium.geom.WKBFactory()
+    file.with_areas(tagged).with_filter(osmium.filter.EntityFilter(osmium.osm.AREA))
+    for area in cast(Iterable[osmium.osm.Area], file.with_filter(tagged)):
+        tags = dict(area.tags)
+        is_aloft = "min_height" in tags or "building:min_level" in tags
+        is_below = tags.get("location") == "underground" or tags.get("layer", "").startswith("-")
+        if area.num_rings()[0] and not (is_aloft or is_below or tags["building"] in _OPEN):
+            storeys_m = _metres(tags.get("building:levels", "")) * _STOREY_M
+            height_m = _metres(tags.get("height", "")) or storeys_m or np.nan
+            yield shapely.from_wkb(outlines.create_multipolygon(area)), {"height_m": height_m}
+
+
+def _streets(ways: osmium.FileProcessor) -> _Rows:
     ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
     for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
         if way.tags["highway"].removesuffix("_link") in _LANES and way.tags.get("area") != "yes":
@@ -126,12 +149,15 @@ def _row(way_id: int, tags: dict[str, str], *, two_way: bool) -> dict[str, Any]:
     }
 
 
+def _metres(value: str) -> float:
+    """0 if it is no length."""
+    stated = re.fullmatch(r"(\d+(?:\.\d+)?) *(m|ft|'.*)?", value)
+    return float(stated[1]) * (1 if stated[2] in (None, "m") else US_FOOT_M) if stated else 0.0
+
+
 def _width_m(tags: dict[str, str], *, two_way: bool) -> float:
-    stated = re.fullmatch(r"(\d+(?:\.\d+)?) *(m|ft|'.*)?", tags.get("width", ""))
-    if stated:
-        width_m = float(stated[1]) * (1 if stated[2] in (None, "m") else US_FOOT_M)
-        if 2 <= width_m <= 60:
-            return width_m
+    if 2 <= (width_m := _metres(tags.get("width", ""))) <= 60:
+        return width_m
     counted = re.match(r"[1-9]\d?", tags.get("lanes", ""))
     usual = _LANES.get(tags["highway"], 1.0) * (2 if two_way else 1)
     return max(int(counted[0]) if counted else usual, 1) * _LANE_M + _PARKING_AND_GUTTERS_M

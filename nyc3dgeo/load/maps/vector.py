@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -67,6 +68,24 @@ def read_features(source: VectorSource, theme: Theme) -> Iterator[Features]:
             f"{dataset} has exactly 1,000 rows, one page of the portal's API, so it is probably "
             "incomplete. Download it with Export, or add $limit=2000000 to the address."
         )
+
+
+def read_every_layer(
+    path: Path, only: str | None = None, crs: str | None = None
+) -> Iterator[tuple[str, Features]]:
+    """Features of any shape, as they are stored, with the name of their layer."""
+    layers = [
+        (dataset, name)
+        for dataset in datasets_in(path, VECTOR_SUFFIXES)
+        for name, _ in list_layers(dataset)
+    ]
+    chosen = [each for each in layers if (only or each[1]).lower() == each[1].lower()]
+    if not chosen:
+        names = ", ".join(name for _, name in layers) or "none with geometries"
+        raise InputError(f"{path} has no layer {only or 'to read'}. Its layers are: {names}.")
+    for dataset, name in chosen:
+        for features in _batches(dataset, name, crs, None):
+            yield name, features
 
 
 def _batches(

@@ -66,7 +66,7 @@ def weigh(seen: Observed, groups: Groups, pairs: NDArray) -> Evidence:
     meeting.sort(axis=1)
     odds = np.full((5, len(pairs)), -np.inf)
     odds[-1] = 0
-    is_open = _within_reach(seen, meeting)
+    is_open = _within_reach(seen, meeting) & ~habits.leaps_back(seen, groups, pairs)
     # With no times there is no meeting, and the whole of each must agree.
     span = np.where(seen.is_timed[groups.last[pairs]].all(axis=1), _SPAN, len(seen))
     needed = np.minimum(groups.sizes[pairs].max(axis=1), _SAMPLE_SIZES[-1])

@@ -19,7 +19,7 @@ STATIONARY, MOVING, UNKNOWN = "stationary", "moving", "unknown"
 _DECISIVE_LOG_ODDS = 2.0
 # A vehicle has moved if it went this far, which a box that wavers does not make it seem to.
 _LEAST_MOVE_M, _MOVE_SIGMAS = 2.0, 2.5
-_LEAST_AWAY = 3
+_LEAST_AWAY, _WELL_AWAY_M = 3, 15.0
 # However many views agree, the middle of a real vehicle is not quite that of its shape.
 _SHAPE_SIGMA_M = 0.2
 _HEAVY_TAIL = 1.25  # about what Student's t adds to nine in ten
@@ -107,6 +107,9 @@ def _states(
     is_away = away_m > _LEAST_MOVE_M + _MOVE_SIGMAS * seen.sigma_m
     n_away = groups.total(1 * is_away)
     has_left = (n_away >= _LEAST_AWAY) & (is_away[groups.first] | is_away[groups.last])
+    has_left |= (
+        groups.total(1 * (away_m > _WELL_AWAY_M + _MOVE_SIGMAS * seen.sigma_m)) > _LEAST_AWAY
+    )
     return np.select(
         [
             groups.sizes == 1,

@@ -17,6 +17,9 @@ HEADING_SIGMA, TURN_PER_S = np.radians(20.0), np.radians(12.0)
 # The shares of headings that are back to front, and that are simply wrong.
 FLIPPED, ASKEW = 0.08, 0.1
 
+_LEAP_M, _ROUND_THE_BLOCK_S = 12.0, 60.0
+_N_STEPS, _UNDER_WAY_M = 4, 5.0
+
 
 def chance_of_staying(seen: Observed, groups: Groups, pairs: NDArray, break_s: NDArray) -> NDArray:
     stood_s = np.nan_to_num(seen.time_s[groups.last[pairs]] - seen.time_s[groups.first[pairs]])
@@ -28,6 +31,30 @@ def log_chance_of_missing(seen: Observed, groups: Groups, pairs: NDArray) -> NDA
     left, came = groups.last[pairs].min(axis=1), groups.first[pairs].max(axis=1)
     n_misses = (seen.frame[came] - seen.frame[left] - 1) * (seen.camera[left] == seen.camera[came])
     return np.where(n_misses > 0, np.log(MISSED / n_misses.clip(1)), 0)
+
+
+def leaps_back(seen: Observed, groups: Groups, pairs: NDArray) -> NDArray:
+    """Whether one vehicle would have to turn up well behind where a fixed camera saw it drive.
+
+    That is a look-alike further down the line. Each end of each group is held against the other.
+    """
+
+    def row_at(group: NDArray, place: NDArray) -> NDArray:
+        return groups.rows[groups.starts[group] + place.clip(0, groups.sizes[group] - 1)]
+
+    own, other = pairs.T, pairs.T[::-1]
+    before = groups.place_of(other, groups.first[own]) - 1
+    after = groups.place_of(other, groups.last[own])
+    leaving, left_at = np.vstack([other, own]), np.vstack([before, groups.sizes[own] - 1])
+    coming, came_at = np.vstack([own, other]), np.vstack([0 * after, after])
+    left, came = row_at(leaving, left_at), row_at(coming, came_at)
+    leap = seen.xy[came] - seen.xy[left]
+    leap_m, elapsed_s = np.linalg.norm(leap, axis=-1), seen.time_s[came] - seen.time_s[left]
+    is_leap = leap_m > _LEAP_M + 2 * (seen.sigma_m[left] + seen.sigma_m[came])
+    is_leap &= (elapsed_s > 0) & (elapsed_s < _ROUND_THE_BLOCK_S)
+    is_leap &= seen.camera[left] == seen.camera[came]
+    way = seen.xy[left] - seen.xy[row_at(leaving, left_at - _N_STEPS)]
+    return (is_leap & (np.sum(way * leap, axis=-1) < -_UNDER_WAY_M * leap_m)).any(axis=0)
 
 
 def mean_nose(seen: Observed, rows: NDArray) -> NDArray:

@@ -11,6 +11,7 @@ from nyc3dgeo.match.joining.evidence import Evidence, unseen_s, weigh
 from nyc3dgeo.match.joining.groups import Groups
 from nyc3dgeo.match.joining.links import Links
 from nyc3dgeo.match.joining.observed import Observed
+from nyc3dgeo.match.joining.reappearing import reappearances
 from nyc3dgeo.match.joining.rivals import Conflicts, probabilities
 from nyc3dgeo.match.joining.second_look import SecondLook, Verdicts
 from nyc3dgeo.match.joining.strays import strays
@@ -48,11 +49,13 @@ def join(
     linker.release_strays()
     linker.add_journeys()
     linker.link(_SURE[-1])
+    linker.link_reappearances()
     if second_look:
         groups, pairs, _, _, probability = linker.assess()
         linker.verdicts = second_look.judge(seen, groups, pairs, probability)
     for least in (_SURE[-1], ACCEPTED):
         linker.link(least)
+    linker.link_reappearances()
     return Groups(linker.labels), Links.joined(linker.links)
 
 
@@ -82,6 +85,19 @@ class _Linker:
     def add_journeys(self) -> None:
         groups = Groups(self.labels)
         self._journeys = groups.first[journeys.candidates(self.seen, groups)]
+
+    def link_reappearances(self) -> None:
+        while True:
+            groups = Groups(self.labels)
+            conflicts = Conflicts(groups, self.seen.photo, self.told.different)
+            rows, probability = reappearances(self.seen, groups)
+            pairs = groups.of_row[rows]
+            order = np.argsort(rows[:, 1] - rows[:, 0], kind="stable")
+            order = order[((probability >= ACCEPTED) & ~conflicts.between(*pairs.T))[order]]
+            if not len(order):
+                return
+            made = order[self._merge(groups, pairs[order], conflicts)]
+            self.links.append(Links(rows[made], probability[made], np.full(len(made), "place")))
 
     def link(self, least: float, longest_s: float = np.inf) -> None:
         while True:

@@ -16,12 +16,17 @@ CREATE FUNCTION forget_vehicles() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
     IF TG_TABLE_NAME = 'photo' THEN
-        DELETE FROM vehicle WHERE id IN (SELECT vehicle_id FROM sighting WHERE photo_id = OLD.id);
+        DELETE FROM vehicle WHERE id IN (
+            SELECT s.vehicle_id FROM sighting s JOIN photo p ON p.id = s.photo_id
+            WHERE p.id = OLD.id AND NOT p.active
+        );
     ELSE
-        DELETE FROM vehicle WHERE id IN (SELECT vehicle_id FROM gone);
+        DELETE FROM vehicle WHERE id IN (SELECT vehicle_id FROM gone WHERE photo_id IS NOT NULL);
     END IF;
     IF FOUND THEN
         UPDATE settings SET match_fingerprint = NULL WHERE match_fingerprint IS NOT NULL;
+        -- Or the streets that they were on would count as seen and empty.
+        DELETE FROM watch WHERE viewshed_id IN (SELECT id FROM viewshed WHERE source_id IS NULL);
     END IF;
     RETURN NULL;
 END $$;
@@ -29,13 +34,136 @@ END $$;
 CREATE TRIGGER forget_vehicles AFTER DELETE ON sighting REFERENCING OLD TABLE AS gone
 FOR EACH STATEMENT EXECUTE FUNCTION forget_vehicles();
 
-CREATE TRIGGER forget_vehicles AFTER UPDATE OF active ON photo
+-- Deferred, since loading a scene retires all its photos and then restores those that it still has.
+CREATE CONSTRAINT TRIGGER forget_vehicles AFTER UPDATE OF active ON photo INITIALLY DEFERRED
 FOR EACH ROW WHEN (OLD.active AND NOT NEW.active) EXECUTE FUNCTION forget_vehicles();
 """
 
 
 def _numbers(*names: str, nullable: bool = False) -> list[sa.Column]:
     return [sa.Column(name, sa.Double(), nullable=nullable) for name in names]
+
+
+def _required(kind: sa.types.TypeEngine, *names: str) -> list[sa.Column]:
+    return [sa.Column(name, kind, nullable=False) for name in names]
+
+
+def _link(table: str, *, nullable: bool = False, prefix: str = "") -> sa.Column:
+    key = sa.ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return sa.Column(f"{prefix}{table}_id", sa.BigInteger(), key, nullable=nullable, index=True)
+
+
+def _create(name: str, *columns: sa.Column, indexed: bool = True, **geometries: str) -> None:
+    op.create_geospatial_table(
+        name,
+        sa.Column("id", sa.BigInteger(), sa.Identity(), primary_key=True),
+        *columns,
+        *(
+            sa.Column(column, Geometry(kind, spatial_index=False), nullable=False)
+            for column, kind in geometries.items()
+        ),
+    )
+    for column in geometries if indexed else ():
+        op.create_geospatial_index(f"idx_{name}_{column}", name, [column], postgresql_using="gist")
+
+
+def _create_traffic_tables() -> None:
+    instant, key, flag = sa.DateTime(timezone=True), sa.BigInteger(), sa.Boolean()
+    _create("intersection", geom="POLYGON")
+    named = _required(sa.Text(), "name", "kind")
+    _create("zone", _link("source"), *named, geom="GEOMETRY", area="MULTIPOLYGON")
+    _create(
+        "viewshed",
+        _link("camera", nullable=True),
+        _link("source", nullable=True),
+        sa.Column("sensor", sa.Text()),
+        *_required(sa.Text(), "name"),
+        *_numbers("north_deg"),
+        sa.Column("is_continuous", flag),
+        *_numbers("height_m", "step_s", "margin_s", "longest_gap_s", nullable=True),
+        geom="MULTIPOLYGON",
+    )
+    _create(
+        "watch",
+        _link("viewshed"),
+        sa.Column("since", instant),
+        sa.Column("until", instant),
+        *_required(key, "n_looks"),
+    )
+    street = sa.Column("street_id", key, nullable=False, index=True)
+    _create("street_view", _link("viewshed"), street, *_numbers("seen_m"))
+    op.create_table(
+        "presence",
+        *_required(key, "vehicle_id", "viewshed_id", "street_id"),
+        sa.Column("seen_at", instant),
+        *_numbers("x", "y", "n_looks"),
+    )
+    op.create_index("presence_viewshed_id_idx", "presence", ["viewshed_id"])
+    op.create_index("presence_street_id_seen_at_idx", "presence", ["street_id", "seen_at"])
+    _create(
+        "stop",
+        _link("vehicle"),
+        *_required(key, "sighting_id", "n_sightings"),
+        sa.Column("since", instant),
+        sa.Column("until", instant),
+        *_required(flag, "is_sure", "has_arrived", "has_left", "is_in_view"),
+        *_numbers("margin_s", "x", "y", "azimuth", "heading_deg", "heading_error_deg", "error_m"),
+        *_numbers("length_m", "width_m"),
+        *_numbers("since_s", "until_s", nullable=True),
+        sa.Column("street_id", key, index=True),
+        sa.Column("is_on_right", flag),
+        *_numbers("skew_deg", "curb_m", "junction_m", nullable=True),
+        *_numbers("sidewalk_share", "sidewalk_reach_m", nullable=True),
+        sa.Column("is_in_line", flag),
+        sa.Column("n_leaving_with", key),
+        sa.Column("n_passing", key),
+        geom="POINT",
+    )
+    _create(
+        "trip",
+        _link("vehicle"),
+        *_numbers("least_x", "greatest_x", "since_s", "until_s"),
+        geom="LINESTRINGM",
+    )
+    for table, low, high in (("stop", "x", "x"), ("trip", "least_x", "greatest_x")):
+        span = sa.text(f"box(point({low}, since_s), point({high}, until_s))")
+        op.create_index(f"{table}_span_idx", table, [span], postgresql_using="spgist")
+    _create(
+        "passage",
+        _link("vehicle"),
+        *_required(key, "street_id", "sighting_id"),
+        *_required(flag, "is_forward", "is_backing"),
+        *_required(instant, "since", "until"),
+        *_numbers("distance_m", "speed_m_per_s", "against_m", "error_m", "heading_deg"),
+        indexed=False,
+        geom="POINT",
+    )
+    op.create_index("passage_street_id_since_idx", "passage", ["street_id", "since"])
+    op.create_index("passage_against_m_idx", "passage", ["against_m"])
+    _create(
+        "crossing",
+        _link("vehicle"),
+        _link("zone"),
+        *_required(instant, "crossed_at"),
+        *_required(flag, "is_rightward"),
+    )
+    _create(
+        "turn",
+        _link("vehicle"),
+        sa.Column("intersection_id", key, nullable=False, index=True),
+        *_required(instant, "entered_at"),
+        sa.Column("from_street_id", key),
+        sa.Column("to_street_id", key),
+        *_numbers("from_heading_deg", "to_heading_deg", nullable=True),
+    )
+    _create(
+        "journey",
+        _link("vehicle"),
+        *_required(key, "from_viewshed_id", "to_viewshed_id"),
+        *_required(key, "from_sighting_id", "to_sighting_id"),
+        *_required(instant, "departed_at", "arrived_at"),
+        geom="LINESTRING",
+    )
 
 
 def upgrade() -> None:
@@ -109,7 +237,13 @@ def upgrade() -> None:
         sa.Column("street_id", sa.BigInteger(), nullable=False),
         sa.Column("geom", Geometry("LINESTRING", spatial_index=False), nullable=False),
         sa.Column("zone", Geometry("POLYGON", spatial_index=False), nullable=False),
-        sa.Column("heading_deg", sa.Double(), nullable=False),
+        *_numbers("heading_deg", "width_m"),
+        sa.Column(
+            "azimuth",
+            sa.Double(),
+            nullable=False,
+            comment="Radians clockwise from the grid's north",
+        ),
         sa.Column("two_way", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -164,6 +298,8 @@ def upgrade() -> None:
     op.create_geospatial_table(
         "vehicle",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        _link("source", nullable=True),
+        sa.Column("track", sa.Text(), comment="The source's own name for it"),
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("colour", sa.Text()),
         sa.Column("paint", sa.Text(), comment="#rrggbb"),
@@ -253,6 +389,12 @@ def upgrade() -> None:
             "searched_scale", sa.Double(), comment="How closely the camera called for looking"
         ),
         sa.Column(
+            "people", sa.ARRAY(sa.REAL()), comment="Their boxes, end to end; NULL if not looked for"
+        ),
+        sa.Column(
+            "shift_px", sa.Double(), comment="How far a fixed camera's view is from where it began"
+        ),
+        sa.Column(
             "fitted_rotation",
             sa.ARRAY(sa.Double()),
             comment="cam_from_world, corrected by its vehicles",
@@ -273,6 +415,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("name"),
     )
     op.create_index(op.f("photo_camera_id_idx"), "photo", ["camera_id"])
+    op.create_index("photo_camera_id_taken_at_idx", "photo", ["camera_id", "taken_at"])
     op.create_index(op.f("photo_content_hash_idx"), "photo", ["content_hash"])
     op.create_index(op.f("photo_source_id_idx"), "photo", ["source_id"])
     op.create_index(op.f("photo_taken_at_idx"), "photo", ["taken_at"])
@@ -409,6 +552,7 @@ def upgrade() -> None:
         sa.Column(
             "track", sa.Text(), nullable=True, comment="The source's own name for the vehicle"
         ),
+        sa.Column("sensor", sa.Text(), comment="The source's own name for the camera"),
         sa.Column("method", sa.Text(), nullable=False),
         sa.Column("seen_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("type", sa.Text(), nullable=False),
@@ -499,12 +643,14 @@ def upgrade() -> None:
     )
     for column in ("vehicle_id", "sighting_id", "other_sighting_id"):
         op.create_index(op.f(f"link_{column}_idx"), "link", [column])
+    _create_traffic_tables()
     op.execute(_FORGET_VEHICLES)
     for table, column in (
         ("elevation_tile", "geom"),
         ("road_surface", "geom"),
         ("road_segment", "zone"),
         ("junction", "geom"),
+        ("intersection", "geom"),
     ):
         op.create_index(
             f"{table}_box_idx", table, [sa.text(f"box({column})")], postgresql_using="spgist"

@@ -1,0 +1,1 @@
+"""QGIS projects, written as XML, so that QGIS need not be installed."""

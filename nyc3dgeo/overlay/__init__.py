@@ -1,0 +1,1 @@
+"""The map as a camera sees it, pixel by pixel."""

@@ -1,0 +1,1 @@
+"""The steps of `overlay`: which photos, what is around them, and where the images go."""
