@@ -20,7 +20,7 @@ from nyc3dgeo.evaluate.protocol import MIN_IOU, Predictions, Truth
 from nyc3dgeo.geometry.boxes import iou
 from nyc3dgeo.pipeline.evaluate import ablations, labelled_photos, read_predictions, read_truth
 from nyc3dgeo.pipeline.stored import read_photos
-from nyc3dgeo.place.confidence import CONFIDENT
+from nyc3dgeo.place import CONFIDENT
 
 WORK = Path("out/benchmarks")
 KARLSRUHE = ("karlsruhe-0001", "karlsruhe-0005", "karlsruhe-0013")

@@ -2,6 +2,7 @@
 
 from itertools import pairwise, product
 from pathlib import Path
+from typing import Any
 
 import geopandas
 import numpy as np
@@ -13,10 +14,15 @@ from nyc3dgeo.geometry.vehicle import turn
 from nyc3dgeo.load.scene import source_of
 from nyc3dgeo.load.source import FileSource
 
-_CRS = "EPSG:32118"
+CRS = "EPSG:32118"
 _CORNER = np.array([301_000.0, 65_000.0])
 _AVENUES_M, _STREETS_M = np.arange(8) * 250.0, np.arange(25) * 80.0
 _CURB_RADIUS_M = 4.0
+
+
+def on_map(shapes: Any) -> Any:
+    """From the grid's own metres, with x along the cross streets."""
+    return shapely.transform(shapes, lambda xy: turn(xy, np.radians(-29)) + _CORNER)
 
 
 def write_city(folder: Path) -> list[tuple[str, FileSource]]:
@@ -48,13 +54,12 @@ def write_city(folder: Path) -> list[tuple[str, FileSource]]:
     }
     paths = {kind: folder / f"{kind}.gpkg" for kind in layers} | {"elevation": folder / "dem.tif"}
     for kind, (shapes, columns) in layers.items():
-        on_map = shapely.transform(shapes, lambda xy: turn(xy, np.radians(-29)) + _CORNER)
-        geopandas.GeoDataFrame(columns, geometry=on_map, crs=_CRS).to_file(paths[kind])
+        geopandas.GeoDataFrame(columns, geometry=on_map(shapes), crs=CRS).to_file(paths[kind])
 
     x, y = np.meshgrid(np.arange(2600), np.arange(2700))
     grid = Affine(1, 0, _CORNER[0] - 50, 0, -1, _CORNER[1] + 1750)
     with rasterio.open(
-        paths["elevation"], "w", "GTiff", 2600, 2700, 1, _CRS, grid, "float32"
+        paths["elevation"], "w", "GTiff", 2600, 2700, 1, CRS, grid, "float32"
     ) as dem:
         dem.write(15 + 5 * np.sin(x / 200) * np.cos(y / 300), 1)
     return [(kind, source_of(kind, {"path": path})) for kind, path in paths.items()]

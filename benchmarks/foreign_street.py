@@ -36,9 +36,12 @@ class ForeignFleet(Fleet):
         self._models = {name: read_model(meshes, name) for name in MODELS}
         super().__init__(time_s)
 
+    def stand_ins_for(self) -> dict[str, PosedShape]:
+        return super().traffic()
+
     def traffic(self) -> dict[str, PosedShape]:
         vehicles = {}
-        for track, vehicle in super().traffic().items():
+        for track, vehicle in self.stand_ins_for().items():
             name = _STAND_INS.get(vehicle.shape.name, _CARS[sum(track.encode()) % len(_CARS)])
             vehicles[track] = replace(vehicle, shape=self._models[name].shape)
         return vehicles

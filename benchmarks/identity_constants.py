@@ -26,7 +26,7 @@ from nyc3dgeo.match.joining.linking import join
 from nyc3dgeo.match.joining.observed import Observed
 from nyc3dgeo.pipeline.evaluate import labelled_photos, read_predictions, read_truth
 from nyc3dgeo.pipeline.observations import read_observed
-from nyc3dgeo.place.confidence import CONFIDENT
+from nyc3dgeo.place import CONFIDENT
 
 CONSTANTS = [
     *((evidence, name) for name in ("DENSITY", "TURNOVER_S", "OVERLOOKED")),

@@ -12,7 +12,7 @@ from nyc3dgeo.db.settings import configure
 from nyc3dgeo.home import home
 from tests.street import CRS
 
-_TEMPLATE = "template_for_tests"
+_TEMPLATE, _CONFIGURED_TEMPLATE = "template_for_tests", "configured_template_for_tests"
 
 
 def pytest_configure():
@@ -32,21 +32,24 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def server():
-    """A connection to a server that holds only the template."""
+    """A connection to a server that holds only the templates."""
     with EmbeddedServer().connect("postgres") as admin:
         _drop_all(admin)
         with open_database(_TEMPLATE, create=True):
             pass
+        with open_database(_CONFIGURED_TEMPLATE, create=True) as conn:
+            configure(conn, CRS, "America/New_York")
         yield admin
         _drop_all(admin)
     EmbeddedServer().stop()
 
 
 @pytest.fixture
-def db(server):
+def db(server, request):
     """The name of an empty database."""
     name = f"test_{uuid.uuid4().hex}"
-    server.execute(f"CREATE DATABASE {name} TEMPLATE {_TEMPLATE}")
+    template = _CONFIGURED_TEMPLATE if "conn" in request.fixturenames else _TEMPLATE
+    server.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     yield name
     server.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
 
@@ -60,7 +63,7 @@ def blank(db):
 
 @pytest.fixture
 def conn(blank):
-    configure(blank, CRS, "America/New_York")
+    """A connection to a database with a CRS and a time zone."""
     return blank
 
 

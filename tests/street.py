@@ -40,7 +40,7 @@ def one(conn, query, *parameters):
     return value
 
 
-def load(conn, kind, path, **options):
+def load(conn, kind, path, /, **options):
     return load_source(conn, kind, source_of(kind, {"path": path, **options}))
 
 

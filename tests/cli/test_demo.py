@@ -10,6 +10,7 @@ import pandas as pd
 import pyogrio
 import pytest
 
+from nyc3dgeo import Database
 from nyc3dgeo.db.connection import open_database
 from nyc3dgeo.geometry.boxes import iou
 from nyc3dgeo.geometry.vehicle import angle_between_deg
@@ -66,6 +67,15 @@ def test_each_offender_keeps_its_place_heading_and_score(out, track):
     assert found.score > 0.5
 
 
+@pytest.mark.parametrize("offence", ["wrong-way", "double-parked", "on-sidewalk"])
+def test_each_offence_flags_its_offender_alone_and_names_a_photo_of_it(out, offence):
+    flags = Database(DB).query(offence)
+
+    assert list(flags.vehicle_id) == [sighting_of(out, offence)[0].vehicle_id]
+    labels = pd.read_csv(out / "demo-scene/labels.csv").query("track == @offence and occlusion < 2")
+    assert flags.photo[0] in set(labels.photo)
+
+
 def test_each_offender_is_one_vehicle_with_its_state_and_colour(out):
     vehicles = pd.read_csv(out / "vehicles.csv", index_col="vehicle_id")
     tracks = geopandas.read_file(out / "result.gpkg", layer="tracks").set_index("vehicle_id")
@@ -105,7 +115,7 @@ def test_the_report_needs_no_other_file(out):
 
     assert "synthetic" in page.lower()
     assert "Average precision" in page
-    assert page.count('src="data:image/jpeg') == len(re.findall(r"\b(?:src|href)=", page)) == 6
+    assert page.count('src="data:image/jpeg') == len(re.findall(r"\b(?:src|href)=", page)) == 9
     assert page.count('<g class="sighting') == len(pd.read_csv(out / "sightings.csv"))
     assert page.count('<g class="vehicle') == len(pd.read_csv(out / "vehicles.csv"))
 
@@ -139,6 +149,13 @@ def test_an_export_keeps_other_layers_and_loaded_files(cli, out, tmp_path):
 
     refusal = cli("export", out / "demo-scene/labels.csv", "--db", DB, status=1).stderr
     assert "a file that was loaded" in refusal
+
+
+def test_a_run_with_nothing_changed_matches_nothing_again(cli, out, tmp_path):
+    log = cli("run", out / "demo-scene", "--out", tmp_path, "--pictures", 0).stderr
+
+    assert "Matching" not in log
+    assert (tmp_path / "vehicles.csv").read_text() == (out / "vehicles.csv").read_text()
 
 
 def test_a_corrected_camera_moves_the_vehicles_without_detecting_again(cli, db, small_scene):

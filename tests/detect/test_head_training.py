@@ -27,6 +27,7 @@ def typed_crops(tmp_path, renders):
     return write_crops(tmp_path / "crops", renders[:20], "body_type", lambda crop: crop.types[0])
 
 
+@pytest.mark.slow
 def test_heads_learn_the_users_labels_and_keep_what_is_unlabelled(tmp_path, renders):
     # Labels that are wrong on purpose, so that nothing but these can have taught them.
     folder = write_crops(tmp_path / "crops", renders[:40], "azimuth_deg", lambda _: 180)
@@ -60,6 +61,7 @@ def test_adapting_changes_the_encoder_and_gives_heads_that_work_with_it(tmp_path
     assert np.median(angle_between_deg(seen_deg, [crop.azimuth_deg for crop in renders])) < 20
 
 
+@pytest.mark.slow
 def test_the_same_crops_give_the_same_heads(typed_crops, tmp_path):
     train_heads([typed_crops], tmp_path / "a.npz")
     train_heads([typed_crops, typed_crops], tmp_path / "b.npz")

@@ -57,6 +57,7 @@ def measure(scenes, detector, heads, photo_step):
     return pd.DataFrame(rows, columns=["scene", "track", "error_deg", "flip", "doubt"]), n_scored
 
 
+@pytest.mark.slow
 def test_real_vehicles_are_found_and_seldom_flipped(shared_data, detector, heads):
     found, n_scored = measure(shared_data / "scenes", detector, heads, photo_step=10)
 

@@ -8,6 +8,7 @@ import pytest
 from benchmarks.simulation import busy_street, passages, sighted
 from nyc3dgeo.match.joining import linking
 from nyc3dgeo.match.joining.groups import Groups
+from nyc3dgeo.match.joining.habits import leaps_back
 from nyc3dgeo.match.joining.linking import ACCEPTED, Told, join
 from nyc3dgeo.match.joining.links import Links
 from nyc3dgeo.match.joining.rivals import Conflicts
@@ -126,6 +127,35 @@ def test_identical_cabs_keep_their_places_in_a_queue_that_stops_and_leaves():
     true, seen = sighted(parts)
 
     assert vehicles_in(true, join(seen)[0]) == [[0], [1], [2], [3]]
+
+
+def arrives_and_leaves(vehicle, stops_s, leaves_s, **options):
+    times_s = np.arange(stops_s - 6, leaves_s + 6, 0.5)
+    x = 0.8 * ((times_s - leaves_s).clip(0) ** 2 - (stops_s - times_s).clip(0) ** 2)
+    return passages(vehicle, times_s, np.column_stack([x, 0 * x]), **options)
+
+
+def test_in_a_video_a_vehicle_that_is_hidden_for_most_of_its_stop_stays_one():
+    visit, parked = arrives_and_leaves(0, 10, 90), passages(1, np.arange(0, 99, 0.5), (0, 12))
+    true, seen = sighted([visit.take((visit.time_s < 14) | (visit.time_s > 86)), parked])
+
+    assert vehicles_in(true, join(seen)[0]) == [[0], [1]]
+
+
+def test_a_twin_that_is_seen_to_take_the_place_is_another_vehicle():
+    visits = [arrives_and_leaves(k, 10 + 30 * k, 25 + 30 * k, look=0) for k in range(2)]
+    true, seen = sighted([*visits, passages(2, np.arange(0, 70, 0.5), (0, 12))])
+
+    assert vehicles_in(true, join(seen)[0]) == [[0], [1], [2]]
+
+
+def test_a_twin_further_down_the_line_is_not_one_that_has_just_driven_out_of_view():
+    true, seen = sighted([driving(k, TEN_S + 22 * k, -40 - 176 * k, look=0) for k in range(2)])
+    twins, both = Groups(true.vehicle), np.array([[0, 1]])
+
+    assert leaps_back(seen, twins, both).all()
+    assert not leaps_back(seen, Groups(1 * (true.time_s > 5)), both).any()
+    assert vehicles_in(true, join(seen, matcher_that_sees(true))[0]) == [[0], [1]]
 
 
 def test_fast_traffic_is_followed_at_one_photo_a_second():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.load.photos import inspect_photo, read_pixels
+from nyc3dgeo.load.photos import find_photos, inspect_photo, read_pixels
 from tests.street import load, load_photos, lonlat, one, write_cameras, write_photo
 
 NAMES = "SELECT array_agg(photo ORDER BY photo) FROM photos"
@@ -153,3 +153,11 @@ def test_a_deleted_photo_is_hidden_unless_it_was_searched(conn, tmp_path, capsys
 
     assert one(conn, NAMES) == ["a.jpg", "searched.jpg"]
     assert "Kept 1 photo from an earlier load" in capsys.readouterr().err
+
+
+def test_the_pictures_of_a_project_among_the_photos_are_not_photos(tmp_path):
+    for name in ("a.jpg", "out/project-files/a.jpg", "my-files/b.jpg"):
+        write_photo(tmp_path / name)
+    (tmp_path / "out" / "project.qgz").touch()
+
+    assert list(find_photos(tmp_path)) == ["a.jpg", "my-files/b.jpg"]
