@@ -69,7 +69,7 @@ class Database:
         heads: Path | None = None,
         device: str = CPU,
         method: str = "fit",
-        matcher: str = "full",
+        matcher: str | None = None,
         min_score: float = 0.5,
         pictures: int = MOST_PICTURES,
     ) -> Outcome:

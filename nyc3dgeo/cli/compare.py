@@ -17,7 +17,7 @@ lazy from nyc3dgeo.progress import say
 def compare(
     query: Annotated[Path, typer.Argument(help="A crop of a vehicle, or a folder of them.")],
     gallery: Annotated[Path, typer.Argument(help="The crop or folder to look for it in.")],
-    matcher: MatcherOption = Matching.full,
+    matcher: MatcherOption = None,
     explain: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw each step, and the scores, there.")
     ] = None,
@@ -28,7 +28,7 @@ def compare(
 
     A subfolder is one vehicle seen several times. Each query's best match comes first.
     """
-    chosen = Matcher(matcher.value, device)
+    chosen = Matcher(matcher or Matching.full, device)
     found = compare_crops(query, gallery, chosen, Models(device=device), explain)
     rows = [
         {"query": name, "gallery": other, "score": f"{s:.3f}" if style is Format.table else s}

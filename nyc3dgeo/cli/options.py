@@ -45,7 +45,7 @@ Db = Annotated[
 ]
 Detector = Annotated[
     str,
-    typer.Option(metavar="NAME|FOLDER", help="A Hugging Face object detector."),
+    typer.Option(metavar="NAME|FOLDER|dpm|FILE", help="A Hugging Face object detector; or the paper's part model, as shipped or from `train dpm`."),
 ]
 Heads = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Viewpoint and shape heads from `train heads`.")
@@ -61,6 +61,7 @@ MinScore = Annotated[
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 MatcherOption = Annotated[
-    Matching,
-    typer.Option(help="full: every cue, as a probability. paper: Guo et al., with no training."),
+    Matching | None,
+    typer.Option(help="full: every cue, as a probability. paper: Guo et al., with no training. The default is "
+        "full, but paper after --detector dpm."),
 ]

@@ -39,7 +39,7 @@ def demo(
     out: Out = Path("out/demo"),
     db: Db = None,
     method: MethodOption = Method.fit,
-    matcher: MatcherOption = Matching.full,
+    matcher: MatcherOption = None,
 ) -> None:
     """Render a synthetic Manhattan crossing, then run the whole job on it."""
     require_writable(out)
@@ -54,7 +54,7 @@ def run(
     heads: Heads = None,
     device: Device = CPU,
     method: MethodOption = Method.fit,
-    matcher: MatcherOption = Matching.full,
+    matcher: MatcherOption = None,
     min_score: MinScore = 0.5,
     pictures: Pictures = MOST_PICTURES,
 ) -> None:
@@ -76,7 +76,7 @@ def run(
         heads=heads,
         device=device,
         method=method.value,
-        matcher=matcher.value,
+        matcher=matcher,
         min_score=min_score,
         pictures=pictures,
     )

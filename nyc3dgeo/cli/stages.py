@@ -57,7 +57,7 @@ def place(db: Db = None, method: MethodOption = Method.fit) -> None:
     say(f"Placed the vehicles of {counted(n_placed, 'photo')}. {_NEXT}")
 
 
-def match(db: Db = None, matcher: MatcherOption = Matching.full, device: Device = CPU) -> None:
+def match(db: Db = None, matcher: MatcherOption = None, device: Device = CPU) -> None:
     """Join the confident sightings into vehicles, with their places, tracks and speeds."""
     with open_database(db, write=True) as conn:
         if not match_fingerprint(conn):
@@ -65,7 +65,7 @@ def match(db: Db = None, matcher: MatcherOption = Matching.full, device: Device 
                 f"The database {conn.info.dbname} has no confident sightings to match. Run "
                 "`nyc3dgeo detect` first, or pick another database with --db."
             )
-        match_sightings(conn, matcher.value, device, again=True)
+        match_sightings(conn, matcher, device, again=True)
         warn_if_stale(conn)
         ((n_sightings, n_vehicles),) = conn.execute(
             "SELECT coalesce(sum(n_sightings), 0), count(*) FROM vehicles"

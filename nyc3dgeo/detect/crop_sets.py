@@ -27,6 +27,7 @@ _MODEL_SIZES = Path(__file__).parent / "weights" / "model_sizes.csv"
 # Crops that share one of these show the same vehicles, so they are held out together.
 _GROUP_COLUMNS = ("drive", "vehicle")
 _LONGEST_BOX_PX = 160
+MOST_TRUNCATION = 0.1  # of a vehicle that counts as whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,8 @@ class Crop:
     types: tuple[str, ...]  # those that it may be; none if unknown
     size_m: NDArray  # NaN if unknown
     group: str
+    occlusion: float = 0  # as KITTI counts it
+    is_truncated: bool = False
 
     @property
     def has_surroundings(self) -> bool:
@@ -45,7 +48,8 @@ class Crop:
         )
 
 
-def read_crop_set(folder: Path) -> list[Crop]:
+def read_crop_set(folder: Path, *, unlabelled: bool = False) -> list[Crop]:
+    """`unlabelled` takes in the crops that have neither a viewpoint nor a type."""
     labels = folder / "labels.csv"
     if not labels.is_file() or not (folder / "images").is_dir():
         raise InputError(
@@ -54,13 +58,14 @@ def read_crop_set(folder: Path) -> list[Crop]:
     table = read_table(labels, ["file"])
     azimuths_deg = table.numbers("azimuth_deg", low=-360, high=360) % 360
     types = _read_types(table)
-    if np.isnan(azimuths_deg).all() and not any(types):
+    if np.isnan(azimuths_deg).all() and not any(types) and not unlabelled:
         raise InputError(
             f"{labels} has nothing to learn from. Fill in a column azimuth_deg or body_type."
         )
     boxes = np.column_stack([table.numbers(column) for column in _BOX_COLUMNS])
     files, sizes_m = table.text("file"), _read_sizes_m(table)
     groups = table.text(next(filter(table.has, _GROUP_COLUMNS), "file"))
+    occlusion, truncation = (np.nan_to_num(table.numbers(n)) for n in ("occlusion", "truncation"))
     return [
         Crop(
             *_read_image(table, row, files[row], boxes[row]),
@@ -68,9 +73,11 @@ def read_crop_set(folder: Path) -> list[Crop]:
             types[row],
             sizes_m[row],
             groups[row] or files[row],
+            occlusion[row],
+            truncation[row] > MOST_TRUNCATION,
         )
         for row in range(len(table))
-        if types[row] or np.isfinite(azimuths_deg[row])
+        if unlabelled or types[row] or np.isfinite(azimuths_deg[row])
     ]
 
 
@@ -99,7 +106,6 @@ def _read_sizes_m(table: Table) -> NDArray:
 
 
 def _read_image(table: Table, row: int, name: str, box: NDArray) -> tuple[NDArray, NDArray]:
-    """The box's surroundings, no larger than training needs, and the box within them."""
     path = table.path.parent / "images" / name
     if not path.is_file():
         raise table.error(row, f"there is no image {path}. Correct the name or remove the row.")
@@ -121,9 +127,16 @@ def _read_image(table: Table, row: int, name: str, box: NDArray) -> tuple[NDArra
             f"the box is incomplete, empty or outside the {image.width}×{image.height} image. "
             "Give x1, y1, x2, y2 in pixels, or leave all four empty to use the whole image.",
         )
+    return surroundings(np.asarray(image), np.concatenate([low, high]))
+
+
+def surroundings(image: NDArray, box: NDArray) -> tuple[NDArray, NDArray]:
+    """Those of a box, no larger than training needs, and the box within them."""
+    low, high = box.reshape(2, 2)
     context = (high - low) / 4
-    origin, end = np.floor(low - context).clip(0), np.minimum(np.ceil(high + context), size)
-    image = image.crop((*origin, *end))
+    origin = np.floor(low - context).clip(0).astype(int)
+    right, bottom = np.ceil(high + context).astype(int)
+    near = Image.fromarray(image[origin[1] : bottom, origin[0] : right])
     scale = min(1.0, _LONGEST_BOX_PX / (high - low).max())
-    image = image.resize((max(round(image.width * scale), 1), max(round(image.height * scale), 1)))
-    return np.asarray(image), np.concatenate([low - origin, high - origin]) * scale
+    near = near.resize((max(round(near.width * scale), 1), max(round(near.height * scale), 1)))
+    return np.asarray(near), np.concatenate([low - origin, high - origin]) * scale

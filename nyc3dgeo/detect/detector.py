@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nyc3dgeo.detect import CPU, DEFAULT_DETECTOR, cache
+from nyc3dgeo.detect.heads import Appearance
 from nyc3dgeo.detect.pixels import check_image, resize
 from nyc3dgeo.detect.runtime import Network, compile_network, fastest_precision
 from nyc3dgeo.detect.settings import DetectorSettings
-from nyc3dgeo.detect.windows import SURE_PX, Search, Window, whole_photo
+from nyc3dgeo.detect.windows import SURE_PX, Outlook, Search, Window, plan_brisk_search, plan_search, whole_photo
 from nyc3dgeo.geometry.boxes import area, intersection, iou, suppress
 from nyc3dgeo.progress import say
 from nyc3dgeo.rows import Rows
@@ -40,6 +41,10 @@ class Detections(Rows):
     scores: NDArray  # (N,) the detector's probability of a car, truck or bus
     class_probabilities: NDArray  # (N, 3) car, truck, bus; each row sums to 1
 
+    def overrule(self, seen: Appearance) -> Appearance:
+        """What the heads saw, with anything that the boxes' source knows better."""
+        return seen
+
 
 class Survey(NamedTuple):
     vehicles: Detections
@@ -52,6 +57,9 @@ class Detector:
     ) -> None:
         self.settings = settings
         self._network_for, self._compiling = lru_cache(_COMPILED_SIZES_KEPT)(network_for), Lock()
+
+    def plan(self, outlook: Outlook, *, briskly: bool = False) -> Search:
+        return (plan_brisk_search if briskly else plan_search)(self.settings, outlook)
 
     def detect(self, image: NDArray, search: Search | None = None) -> Detections:
         """The vehicles in a (height, width, 3) uint8 RGB image, best first.

@@ -56,9 +56,11 @@ class Appearance(Rows):
 
 
 class Heads:
-    def __init__(self, path: Path, device: str) -> None:
-        self._heads = read_heads(path)
-        self._encoder = Encoder(path, device)
+    """With no file they need no network, and tell only the paint."""
+
+    def __init__(self, path: Path | None, device: str = CPU) -> None:
+        self._heads = read_heads(path) if path else {}
+        self._encoder = Encoder(path, device) if path else None
 
     def describe(
         self,
@@ -80,12 +82,13 @@ class Heads:
         by_class = np.asarray(class_probabilities, dtype=float).reshape(len(boxes), len(CLASSES))
         wanted = np.flatnonzero(np.broadcast_to(is_wanted, len(boxes)))
         crops = np.array([cut(image, box) for box in boxes[wanted]])
-        features = self._encoder.encode(crops)
         answers = {task: np.tile(odds, (len(boxes), 1)) for task, odds in _UNSEEN.items()}
-        for task, head in self._heads.items():
-            answers[task][wanted] = head.probabilities(features)
         embedding = np.zeros((len(boxes), EMBEDDING_SIZE), np.int8)
-        embedding[wanted] = embeddings(self._heads["shape"].standardised(features))
+        if self._encoder:
+            features = self._encoder.encode(crops)
+            for task, head in self._heads.items():
+                answers[task][wanted] = head.probabilities(features)
+            embedding[wanted] = embeddings(self._heads["shape"].standardised(features))
         paint = np.full((len(boxes), 3), np.nan)
         paint[wanted] = paints(crops, np.concatenate([boxes[wanted], np.reshape(others, (-1, 4))]))
         return Appearance(

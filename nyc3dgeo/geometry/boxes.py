@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+MAX_OVERLAP = 0.3  # of two boxes that both outlast the paper's non-maxima suppression
+
 
 def area(boxes: NDArray) -> NDArray:
     return np.prod(np.clip(boxes[..., 2:] - boxes[..., :2], 0, None), axis=-1)

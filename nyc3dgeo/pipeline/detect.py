@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from nyc3dgeo.db.bulk import copy_columns
 from nyc3dgeo.detect import CPU
+from nyc3dgeo.detect.dpm import is_dpm
 from nyc3dgeo.detect.models import Models
-from nyc3dgeo.detect.windows import plan_brisk_search, plan_search
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint
 from nyc3dgeo.pipeline.given_boxes import GIVEN, GivenBoxes, given_boxes, needs_detector
@@ -39,11 +39,14 @@ def detect_photos(conn: psycopg.Connection, models: Models | None = None) -> Det
     fingerprints = {GIVEN: fingerprint(GIVEN, heads), models.detector_name: ""}
     if needs_detector(conn):
         fingerprints[models.detector_name] = fingerprint(models.detector_fingerprint(), heads)
+        # The part model searches only where the camera lets a vehicle stand, so the camera counts.
+        fingerprints[models.detector_name] += "%s" * is_dpm(models.detector_name)
     reopen_where_the_view_has_changed(conn)
     pending = conn.execute(
         """SELECT p.id FROM photo p JOIN camera c ON c.id = p.camera_id
            WHERE active AND detect_fingerprint IS DISTINCT FROM
-                 CASE WHEN boxes_source_id IS NULL THEN %s ELSE %s END || content_hash
+                 CASE WHEN boxes_source_id IS NULL THEN format(%s, camera_id) ELSE %s END
+                 || content_hash
            ORDER BY c.width_px, c.height_px, p.name""",
         [fingerprints[models.detector_name], fingerprints[GIVEN]],
     ).fetchall()
@@ -72,11 +75,10 @@ def _jobs(
     for chunk in in_chunks(photo_ids, PHOTOS_AT_ONCE):
         photos, outlooks = read_outlooks(conn, chunk)
         rows = photos.columns
-        jobs = []
+        jobs, reuses = [], not is_dpm(models.detector_name)  # a frame's work for the next
         for i, outlook in enumerate(outlooks):
             # A GPU keeps up with a video as it is.
             is_brisk = outlook.is_fixed_video and models.device == CPU
-            plan = plan_brisk_search if is_brisk else plan_search
             jobs.append(
                 Job(
                     int(photos.ids[i]),
@@ -84,8 +86,8 @@ def _jobs(
                     rows["video_time_s"][i],
                     rows["content_hash"][i],
                     outlook.camera.lens.width_px,
-                    None if rows["has_boxes"][i] else plan(models.detector().settings, outlook),
-                    int(rows["camera_id"][i]) if outlook.is_fixed_video else None,
+                    None if rows["has_boxes"][i] else models.detector().plan(outlook, briskly=is_brisk),
+                    int(rows["camera_id"][i]) if outlook.is_fixed_video and reuses else None,
                 )
             )
         for job in sorted(jobs, key=attrgetter("order")):
@@ -104,7 +106,8 @@ def _store(conn: psycopg.Connection, job: Job, looked: Seen, name: str, inputs: 
         conn.execute("DELETE FROM detection WHERE photo_id = %s", [job.photo_id])
         copy_columns(conn, "detection", columns)
         conn.execute(
-            """UPDATE photo SET detector = %s, detect_fingerprint = %s || content_hash,
+            """UPDATE photo SET detector = %s,
+                                detect_fingerprint = format(%s, camera_id) || content_hash,
                                 searched_box = %s, searched_scale = %s, people = %s,
                                 place_fingerprint = NULL
                WHERE id = %s""",

@@ -102,7 +102,7 @@ class _Looker:
         found, people = self._survey(image, job)
         is_wanted = visual_scores(self._models.detector_name, found.scores) >= PLAUSIBLE
         seen = heads().describe(image, found.boxes * scale, found.class_probabilities, is_wanted)
-        return Seen(found, seen, people)
+        return Seen(found, found.overrule(seen), people)
 
     def _survey(self, image: NDArray, job: Job) -> Survey:
         return self._models.detector().survey(image, job.search)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from nyc3dgeo.detect import CPU
+from nyc3dgeo.detect.dpm import is_dpm
 from nyc3dgeo.match.joining.fusion import fuse
 from nyc3dgeo.match.joining.linking import Told, join
 from nyc3dgeo.match.joining.second_look import SecondLook
@@ -22,9 +23,10 @@ from nyc3dgeo.progress import say
 
 
 def match_sightings(
-    conn: psycopg.Connection, matcher: str = "full", device: str = CPU, *, again: bool = False
+    conn: psycopg.Connection, matcher: str | None = None, device: str = CPU, *, again: bool = False
 ) -> None:
     """All or nothing. `again` does it even if the vehicles are up to date."""
+    matcher = matcher or _usual_matcher(conn)
     if not again and is_matched(conn, matcher):
         trace_new_looks(conn)
         return
@@ -47,6 +49,12 @@ def match_sightings(
         conn.execute("UPDATE settings SET matcher = %s, match_fingerprint = %s", [matcher, inputs])
         conn.execute("ANALYZE track_point, link, sighting (vehicle_id)")
         trace_photos(conn)
+
+
+def _usual_matcher(conn: psycopg.Connection) -> str:
+    """Whoever has used only the part model has downloaded nothing, and need not now."""
+    detectors = conn.execute("SELECT DISTINCT detector FROM photo WHERE active AND detector <> ''")
+    return "paper" if all(is_dpm(name) for (name,) in detectors) else "full"
 
 
 def _rows_of(pairs: NDArray, ids: NDArray) -> NDArray:

@@ -7,8 +7,11 @@ import numpy as np
 import psycopg
 from numpy.typing import NDArray
 
-from nyc3dgeo.detect.models import Models
+from nyc3dgeo.detect.detector import load_detector
+from nyc3dgeo.detect.dpm import is_dpm
+from nyc3dgeo.detect.models import once
 from nyc3dgeo.detect.windows import whole_photo
+from nyc3dgeo.errors import ModelError
 from nyc3dgeo.load.photos import read_unchanged_pixels
 from nyc3dgeo.pipeline.freshness import IS_DETECTED
 
@@ -21,17 +24,19 @@ def people_in(conn: psycopg.Connection, photo_ids: Sequence[int]) -> dict[int, N
     """
     rows = conn.execute(
         f"""SELECT p.id, CASE WHEN {IS_DETECTED} THEN people END, path, content_hash,
-                   video_time_s, width_px, height_px
+                   video_time_s, detector, width_px, height_px
             FROM photo p JOIN camera c ON c.id = p.camera_id
             WHERE p.id = ANY(%s) ORDER BY path, video_time_s""",
         [list(map(int, photo_ids))],
     ).fetchall()
-    found, models = {}, Models()
-    for photo_id, people, path, content_hash, time_s, *size_px in rows:
+    found, neural = {}, once(load_detector)
+    for photo_id, people, path, content_hash, time_s, detector, *size_px in rows:
+        if people is None and is_dpm(detector or ""):
+            raise ModelError("the part model knows only vehicles. `overlay` draws unblurred ones.")
         if people is None:
-            search = whole_photo(models.detector().settings, *size_px)
+            search = whole_photo(neural().settings, *size_px)
             image = read_unchanged_pixels(Path(path), content_hash, search.finest_scale, time_s)
-            people = np.asarray(models.detector().survey(image, search).people).ravel().tolist()
+            people = np.asarray(neural().survey(image, search).people).ravel().tolist()
             conn.execute("UPDATE photo SET people = %s WHERE id = %s", [people, photo_id])
         found[photo_id] = np.reshape(people, (-1, 4)).astype(float)
     return found

@@ -59,7 +59,7 @@ def run_scene(
     *,
     models: Models | None = None,
     method: str = "fit",
-    matcher: str = "full",
+    matcher: str | None = None,
     min_score: float = 0.5,
     most_pictures: int = MOST_PICTURES,
 ) -> Outcome:

@@ -10,6 +10,7 @@ import shapely
 from numpy.typing import NDArray
 
 from nyc3dgeo.db.bulk import read_columns
+from nyc3dgeo.detect.dpm import is_dpm
 from nyc3dgeo.geometry.camera import Camera, Lens
 from nyc3dgeo.geometry.crs import in_north_america
 from nyc3dgeo.geometry.masks import under_masks
@@ -113,6 +114,7 @@ def read_batch(conn: psycopg.Connection, photo_ids: Sequence[int]) -> StoredBatc
         photo=photo,
         boxes=found["box"],
         visual_scores=scores,
+        is_unsuppressed=np.array(list(map(is_dpm, detectors)), bool),
         azimuth_probabilities=found["azimuth_probabilities"],
         shape_probabilities=found["shape_probabilities"],
         reaches=found["reaches"],

@@ -26,6 +26,7 @@ class Batch:
     photo: NDArray  # index into cameras
     boxes: NDArray
     visual_scores: NDArray  # calibrated
+    is_unsuppressed: NDArray  # its detector leaves non-maxima suppression to placement
     azimuth_probabilities: NDArray
     shape_probabilities: NDArray
     reaches: NDArray  # (N, 4) of the whole vehicle past each edge, in box sizes, by the edge heads

@@ -5,7 +5,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from nyc3dgeo.geometry.boxes import area, intersection, iou, suppress
+from nyc3dgeo.geometry.boxes import MAX_OVERLAP, area, intersection, iou, suppress
 from nyc3dgeo.geometry.vehicle import turn
 from nyc3dgeo.place.batch import Batch, Placements
 from nyc3dgeo.place.calibration import score_logits
@@ -38,7 +38,8 @@ def survivors(batch: Batch, placed: Placements, score: NDArray) -> NDArray:
     kept = []
     for _, rows in batch.by_photo():
         boxes = batch.boxes[rows]
-        conflicts = iou(boxes, boxes) > SAME_BOX_IOU
+        most_iou = np.where(batch.is_unsuppressed[rows], MAX_OVERLAP, SAME_BOX_IOU)
+        conflicts = iou(boxes, boxes) > most_iou
         nested = intersection(boxes, boxes) > SHARED_BOX * np.minimum.outer(
             area(boxes), area(boxes)
         )

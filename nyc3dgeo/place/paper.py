@@ -3,14 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nyc3dgeo.geometry.boxes import iou, suppress
+from nyc3dgeo.geometry.boxes import MAX_OVERLAP, iou, suppress
 from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg, footprint_corners
 from nyc3dgeo.place.batch import Batch, Placements
 from nyc3dgeo.place.uncertainty import error_radius_m
 from nyc3dgeo.shapes.catalogue import all_shapes
 
 _BIN_WIDTH_DEG = 22.5
-_MAX_OVERLAP = 0.3
 # The method has no error model. This spread, as a share of the range, is measured.
 _RANGE_SIGMA = 0.2
 # A binned viewpoint also moves the middle sideways, which matters when sightings are joined.
@@ -63,7 +62,7 @@ def survivors(batch: Batch, candidates: Placements, scores: NDArray) -> NDArray:
     best = order[np.searchsorted(candidates.detection[order], np.arange(len(batch)))]
     kept = [
         best[rows][
-            suppress(iou(batch.boxes[rows], batch.boxes[rows]) > _MAX_OVERLAP, scores[best[rows]])
+            suppress(iou(batch.boxes[rows], batch.boxes[rows]) > MAX_OVERLAP, scores[best[rows]])
         ]
         for _, rows in batch.by_photo()
     ]

@@ -50,6 +50,7 @@ def batch_of(eye, *vehicles, scores=0.9, ground_m=0.0, **accuracies):
     stated = {"position_accuracy_m": 0.1, "height_accuracy_m": 0.1}
     stated |= {"angle_accuracy_deg": 0.3, "tilt_accuracy_deg": 0.3} | accuracies
     return Batch(
+        is_unsuppressed=np.zeros(len(boxes), bool),
         cameras=[eye],
         photo=np.zeros(len(boxes), dtype=int),
         boxes=boxes,
