@@ -44,5 +44,5 @@ def calibrated(model: Model, held_out: Examples) -> Model:
     scores = np.r_[hits, 1, alarms, LEAST_SCORE]
     is_vehicle = np.arange(len(scores)) <= len(hits)
     weights = np.r_[np.full(len(hits), weight), np.ones(len(alarms) + 2)]
-    fit = LogisticRegression(C=10).fit(scores[:, None], is_vehicle, weights)
+    fit = LogisticRegression(alpha=0.1).fit(scores[:, None], is_vehicle, weights)
     return replace(model, platt=np.r_[fit.coef_[0], fit.intercept_])

@@ -17,10 +17,11 @@ from nyc3dgeo.detect.dpm.objective import SOFTNESS, Entries, Entry, Stored
 from nyc3dgeo.detect.dpm.pyramid import regions
 from nyc3dgeo.detect.dpm.search import in_parallel
 from nyc3dgeo.geometry.boxes import iou
+from nyc3dgeo.match.joining.groups import Groups
 
 # Background below this score does not pull on the weights.
 _HARD = -1 - 2 * SOFTNESS
-_MOST_OF_A_LEVEL, _MOST_KEPT = 12, 2500
+_WINDOWS_FOR_ONE, _MOST_NEW = 2500, 1500
 _STEPS, _MARGIN_CELLS = np.array([-1, 0, 1]), 1.5
 
 
@@ -95,21 +96,22 @@ def _hardest(model: Model, number: int, backdrop: Backdrop, index: int, region: 
     places = level.peaks(_HARD)
     places = places[backdrop.is_background(level.boxes(places))]
     places = places[np.argsort(-level.scores[*places.T], kind="stable")]
-    # The large levels hold most of the windows.
-    places = places[: _MOST_OF_A_LEVEL + level.scores[..., 0].size // 400]
+    # Each component gets its own, or the worst would take all. Large levels hold most windows.
+    places = places[Groups(places[:, 2]).places <= level.scores[..., 0].size // _WINDOWS_FOR_ONE]
     windows = (number << 40) + (index << 30) + np.ravel_multi_index(places.T, level.scores.shape)
     loss = float(margin_loss(False, NO_VIEWPOINT, True, NO_VIEWPOINT, 0))
     found = zip(windows.tolist(), places[:, 2].tolist(), level.features(places), strict=True)
     return [Entry(*each, loss, False) for each in found]
 
 
-def still_hard(model: Model, *stores: Stored) -> Stored:
-    """The background that matters to this model, and no more than memory allows."""
+def still_hard(model: Model, old: Stored, new: Stored) -> Stored:
+    """The old background that holds the weights where they are, and the worst of the new.
+
+    To drop any that does would let the weights swing back to what it cured.
+    """
     kept = {}
     for own in model.originals:
-        entries = Entries.joined([each[own] for each in stores])
-        scores = entries.features @ model.vector(own)
-        order = np.argsort(-scores, kind="stable")
-        order = order[np.sort(np.unique(entries.example[order], return_index=True)[1])]
-        kept[own] = entries.take(order[scores[order] >= _HARD - 0.1][:_MOST_KEPT])
+        old_scores, new_scores = (each[own].features @ model.vector(own) for each in (old, new))
+        worst = np.argsort(-new_scores, kind="stable")[:_MOST_NEW]
+        kept[own] = Entries.joined([old[own].take(old_scores >= _HARD - 0.15), new[own].take(worst)])
     return kept

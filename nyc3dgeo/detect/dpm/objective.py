@@ -22,7 +22,7 @@ from nyc3dgeo.rows import Rows
 SOFTNESS = 0.05
 _NORM_SOFTNESS = 0.02
 _LEAST_MOVE_WEIGHT = 0.03  # or a part would gain by leaving its anchor
-_ITERATIONS = 120
+_ITERATIONS = 80
 
 
 class Entry(NamedTuple):
@@ -73,6 +73,10 @@ def stored(model: Model, entries: Iterable[Entry]) -> Stored:
     return blocks
 
 
+def flattened(model: Model) -> NDArray:
+    return np.concatenate([model.vector(own) for own in model.originals]).astype(float)
+
+
 class Objective:
     """`together` bounds the largest component's norm, which keeps their scores comparable.
 
@@ -96,7 +100,9 @@ class Objective:
         self._loss_of_none = (examples % 2).astype(float)
         self._loss = np.concatenate([block.loss for _, block in self._blocks])
         self._is_belief = np.concatenate([block.is_belief for _, block in self._blocks])
-        self.start = np.concatenate([model.vector(own) for own in model.originals]).astype(float)
+
+    def at(self, model: Model) -> float:
+        return float(self(flattened(model))[0])
 
     def __call__(self, weights: NDArray) -> tuple[float, NDArray]:
         """Its value and gradient."""
@@ -121,19 +127,17 @@ class Objective:
         gradient = weights * np.repeat(shares, np.diff(self._ends, prepend=0))
         return penalty + self._cost * risk, gradient + self._cost * slopes.reshape(2, -1).sum(axis=0)
 
-    def minimised(self) -> tuple[Model, float, float]:
-        """The better model, and the objective before and after."""
-        model, lowest = self._model, np.full(len(self.start), -np.inf)
+    def minimised(self) -> Model:
+        model, lowest = self._model, np.full(self._ends[-1], -np.inf)
         for own, vector in zip(model.originals, np.split(lowest, self._ends[:-1]), strict=True):
             model.pieces(own, vector)[2][:, ::2] = _LEAST_MOVE_WEIGHT
         found = minimize(
             self,
-            self.start,
+            flattened(model),
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(lowest),
             options={"maxiter": _ITERATIONS, "ftol": 1e-6},
         )
         vectors = np.split(found.x.astype(np.float32), self._ends[:-1])
-        better = model.with_vectors(dict(zip(model.originals, vectors, strict=True)))
-        return better, float(self(self.start)[0]), float(found.fun)
+        return model.with_vectors(dict(zip(model.originals, vectors, strict=True)))

@@ -1,15 +1,17 @@
 """The rounds of training: a linear SVM for each component, then their mixture, then the parts."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from nyc3dgeo.detect.crop_sets import Crop
 from nyc3dgeo.detect.dpm import finishing, starting
-from nyc3dgeo.detect.dpm.examples import Examples
+from nyc3dgeo.detect.dpm.examples import Backdrop, Examples
 from nyc3dgeo.detect.dpm.mining import beliefs, hard_negatives, still_hard
 from nyc3dgeo.detect.dpm.model import Model
 from nyc3dgeo.detect.dpm.objective import Objective, Stored, stored
@@ -27,11 +29,14 @@ class Recipe:
     seed: int = 0
     most_per_bin: int = 500
     cost: float = 0.002
-    # Each round's stage, and the share of the photos that it searches for background.
-    rounds: tuple[tuple[str, float], ...] = (
-        *((SVMS, share) for share in (0.05, 0.15, 0.5)),
-        (MIXTURE, 0.5),
-        *((PARTS, share) for share in (0.15, 0.35, 0.5, 0.5, 0.5)),
+    # Each round's stage, and the shares of the photos that it searches, with a fit after each.
+    rounds: tuple[tuple[str, tuple[float, ...]], ...] = (
+        (SVMS, (0.03, 0.05, 0.1, 0.2, 0.4)),
+        (MIXTURE, (0.2, 0.3)),
+        (PARTS, (0.04, 0.06, 0.1, 0.15)),
+        (PARTS, (0.15, 0.2, 0.3)),
+        (PARTS, (0.3, 0.4)),
+        (PARTS, (0.5, 0.5)),
     )
 
 
@@ -57,27 +62,40 @@ def rounds(examples: Examples, recipe: Recipe, resumed: Progress | None = None) 
     blank, warped = starting.start(examples.crops, unsupervised=recipe.unsupervised)
     clear = stored(blank, warped)
     progress = resumed or Progress(_with_noise(blank, recipe.seed), stored(blank, []))
-    count = len(examples.backdrops)
-    ends = np.cumsum([0, *(np.ceil(share * count) for _, share in recipe.rounds)]).astype(int)
-    for index in range(len(progress.rounds), len(recipe.rounds)):
-        stage, model, background = recipe.rounds[index][0], progress.model, progress.background
-        with threadpool_limits(1, "blas"):
-            if stage == PARTS and not model.n_parts:
-                model = starting.with_parts(model)
-                background = stored(model, [])
-            vehicles = clear
-            if stage != SVMS:
-                n_rivals = 0 if recipe.unsupervised else _N_RIVALS[recipe.loss]
-                found = beliefs(model, examples.crops, n_rivals)
-                vehicles = stored(model, chain.from_iterable(each.entries for each in found))
-                del found
-            searched = {n % count: examples.backdrops[n % count] for n in range(*ends[index:][:2])}
-            background = still_hard(model, background, stored(model, hard_negatives(model, searched)))
-            objective = Objective(model, vehicles, background, recipe.cost, together=stage != SVMS)
-            model, before, after = objective.minimised()
-        n_vehicles = sum(int(each.is_belief.sum()) for each in vehicles.values())
-        done = Round(stage, n_vehicles, sum(map(len, background.values())), before, after)
-        yield (progress := Progress(model, background, [*progress.rounds, done]))
+    count, photos = len(examples.backdrops), cycle(enumerate(examples.backdrops))
+    for index, (stage, shares) in enumerate(recipe.rounds):
+        batches = [dict(islice(photos, math.ceil(share * count))) for share in shares]
+        if index >= len(progress.rounds):
+            with threadpool_limits(1, "blas"):
+                progress = _round(progress, stage, batches, examples.crops, clear, recipe)
+            yield progress
+
+
+def _round(
+    progress: Progress,
+    stage: str,
+    batches: list[dict[int, Backdrop]],
+    crops: list[Crop],
+    clear: Stored,
+    recipe: Recipe,
+) -> Progress:
+    model, background, vehicles = progress.model, progress.background, clear
+    if stage == PARTS and not model.n_parts:
+        model = starting.with_parts(model)
+        background = stored(model, [])
+    if stage != SVMS:
+        n_rivals = 0 if recipe.unsupervised else _N_RIVALS[recipe.loss]
+        entries = (each for found in beliefs(model, crops, n_rivals) for each in found.entries)
+        vehicles = stored(model, entries)
+    at_start = model
+    for batch in batches:
+        background = still_hard(model, background, stored(model, hard_negatives(model, batch)))
+        objective = Objective(model, vehicles, background, recipe.cost, together=stage != SVMS)
+        model = objective.minimised()
+    n_vehicles = sum(int(each.is_belief.sum()) for each in vehicles.values())
+    n_windows = sum(map(len, background.values()))
+    done = Round(stage, n_vehicles, n_windows, objective.at(at_start), objective.at(model))
+    return Progress(model, background, [*progress.rounds, done])
 
 
 def finished(model: Model, examples: Examples, held_out: Examples) -> Model:
