@@ -45,7 +45,10 @@ Db = Annotated[
 ]
 Detector = Annotated[
     str,
-    typer.Option(metavar="NAME|FOLDER|dpm|FILE", help="A Hugging Face object detector; or the paper's part model, as shipped or from `train dpm`."),
+    typer.Option(
+        metavar="NAME|FOLDER|dpm|FILE",
+        help="A Hugging Face object detector, or the paper's part model: dpm, or your own file.",
+    ),
 ]
 Heads = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Viewpoint and shape heads from `train heads`.")
@@ -62,6 +65,8 @@ MinScore = Annotated[
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 MatcherOption = Annotated[
     Matching | None,
-    typer.Option(help="full: every cue, as a probability. paper: Guo et al., with no training. The default is "
-        "full, but paper after --detector dpm."),
+    typer.Option(
+        help="full: every cue, as a probability. paper: Guo et al., with no training. The default "
+        "is full, but paper after --detector dpm."
+    ),
 ]

@@ -6,7 +6,6 @@ from nyc3dgeo.cli.options import (
     Device,
     Heads,
     MatcherOption,
-    Matching,
     Method,
     MethodOption,
 )

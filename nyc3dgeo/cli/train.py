@@ -50,7 +50,7 @@ def dpm(
         typer.Option(
             "--db",
             metavar="NAME|URL",
-            help="Its labelled photos give vehicles and background. With no folders, the usual one.",
+            help="Its labelled photos give vehicles and background. Implied by no folders.",
         ),
     ] = None,
     negatives: Annotated[

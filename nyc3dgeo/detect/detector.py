@@ -15,7 +15,15 @@ from nyc3dgeo.detect.heads import Appearance
 from nyc3dgeo.detect.pixels import check_image, resize
 from nyc3dgeo.detect.runtime import Network, compile_network, fastest_precision
 from nyc3dgeo.detect.settings import DetectorSettings
-from nyc3dgeo.detect.windows import SURE_PX, Outlook, Search, Window, plan_brisk_search, plan_search, whole_photo
+from nyc3dgeo.detect.windows import (
+    SURE_PX,
+    Outlook,
+    Search,
+    Window,
+    plan_brisk_search,
+    plan_search,
+    whole_photo,
+)
 from nyc3dgeo.geometry.boxes import area, intersection, iou, suppress
 from nyc3dgeo.progress import say
 from nyc3dgeo.rows import Rows

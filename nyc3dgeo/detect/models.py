@@ -25,7 +25,9 @@ class Models:
         self.detector: Callable[[], Detector | PartDetector] = once(self._load_detector)
         self._has_heads = bool(heads) or not is_dpm(detector)
         self._heads_file = heads
-        self.heads = once(partial(load_heads, heads, device) if self._has_heads else partial(Heads, None))
+        self.heads = once(
+            partial(load_heads, heads, device) if self._has_heads else partial(Heads, None)
+        )
 
     def detector_fingerprint(self) -> str:
         if not is_dpm(self.detector_name):

@@ -1,6 +1,6 @@
 """Where in a photo to look, and how closely: the camera says where vehicles can be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,8 @@ _FARTHEST_M, _TALLEST_M = 100.0, 4.0
 # How far above the horizon distant vehicles show. Near ones that reach higher get a second look.
 _ROOFS_ABOVE_HORIZON_DEG = 3.0
 _DISTANT_ROOFS_DEG = 1.5
+
+RANGES_M = np.array([25.0, 50.0, 100.0])
 
 _GRID = 32
 # Inputs come in few sizes, because each is compiled.
@@ -72,6 +74,9 @@ class Outlook:
     rise_deg: float  # how far above the horizon the ground may show
     tilt_accuracy_deg: float
     is_fixed_video: bool = False
+    height_accuracy_m: float = 0.0
+    # (bearings, RANGES_M) how far the ground ahead lies above the camera's; NaN if unknown.
+    relief_m: NDArray = field(default_factory=lambda: np.full((1, len(RANGES_M)), np.nan))
 
     @property
     def street_box(self) -> NDArray:

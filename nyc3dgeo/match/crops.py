@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from nyc3dgeo.detect.detector import Detector
 from nyc3dgeo.detect.models import Models
 from nyc3dgeo.detect.windows import Search, Window
 from nyc3dgeo.geometry.boxes import area
@@ -30,6 +31,7 @@ def glimpse_in_crop(models: Models, image: NDArray, is_opaque: NDArray) -> tuple
 def _vehicle_in(models: Models, image: NDArray) -> tuple[NDArray, NDArray] | None:
     """The box and the car, truck and bus probabilities of the vehicle that the crop is of."""
     detector, size_px = models.detector(), (image.shape[1], image.shape[0])
+    assert isinstance(detector, Detector), "the part model does not take bare crops"
     width_px, height_px = detector.settings.fixed_size_px or (_INPUT_PX, _INPUT_PX)
     window = Window((0, 0, *size_px), (width_px, height_px))
     found = detector.detect(image, Search(size_px, window, (), window))

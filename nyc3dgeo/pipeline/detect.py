@@ -14,7 +14,7 @@ from nyc3dgeo.detect import CPU
 from nyc3dgeo.detect.dpm import is_dpm
 from nyc3dgeo.detect.models import Models
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint
+from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint, ground_fingerprint
 from nyc3dgeo.pipeline.given_boxes import GIVEN, GivenBoxes, given_boxes, needs_detector
 from nyc3dgeo.pipeline.looking import Job, Seen, looking
 from nyc3dgeo.pipeline.outlooks import (
@@ -38,9 +38,11 @@ def detect_photos(conn: psycopg.Connection, models: Models | None = None) -> Det
     heads = models.heads_fingerprint()
     fingerprints = {GIVEN: fingerprint(GIVEN, heads), models.detector_name: ""}
     if needs_detector(conn):
-        fingerprints[models.detector_name] = fingerprint(models.detector_fingerprint(), heads)
-        # The part model searches only where the camera lets a vehicle stand, so the camera counts.
-        fingerprints[models.detector_name] += "%s" * is_dpm(models.detector_name)
+        own = fingerprint(models.detector_fingerprint(), heads)
+        if is_dpm(models.detector_name):
+            # It searches only where a vehicle fits, so the ground counts, and the camera's id.
+            own = fingerprint(own, ground_fingerprint(conn)) + "%s"
+        fingerprints[models.detector_name] = own
     reopen_where_the_view_has_changed(conn)
     pending = conn.execute(
         """SELECT p.id FROM photo p JOIN camera c ON c.id = p.camera_id
@@ -86,7 +88,9 @@ def _jobs(
                     rows["video_time_s"][i],
                     rows["content_hash"][i],
                     outlook.camera.lens.width_px,
-                    None if rows["has_boxes"][i] else models.detector().plan(outlook, briskly=is_brisk),
+                    None
+                    if rows["has_boxes"][i]
+                    else models.detector().plan(outlook, briskly=is_brisk),
                     int(rows["camera_id"][i]) if outlook.is_fixed_video and reuses else None,
                 )
             )

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from nyc3dgeo.db.bulk import read_columns
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.detect.crop_sets import MOST_TRUNCATION, Crop, surroundings
+from nyc3dgeo.detect.detector import Detector, load_detector
 from nyc3dgeo.detect.dpm.examples import Backdrop
 from nyc3dgeo.detect.dpm.search import in_parallel
 from nyc3dgeo.detect.models import once
-from nyc3dgeo.detect.detector import Detector, load_detector
 from nyc3dgeo.detect.pixels import resize
 from nyc3dgeo.detect.windows import Search, Window
 from nyc3dgeo.errors import InputError
@@ -56,7 +56,9 @@ def read_labelled(conn: psycopg.Connection) -> Labelled:
     searched, found = set(_spread(len(photos.ids))), Labelled([], [])
     for row in track(range(len(photos.ids)), "Cutting out the labelled vehicles"):
         camera, own = photos.cameras[row], labels["photo_id"] == photos.ids[row]
-        path, digest, time_s = (photos.columns[n][row] for n in ("path", "content_hash", "video_time_s"))
+        path, digest, time_s = (
+            photos.columns[n][row] for n in ("path", "content_hash", "video_time_s")
+        )
         image = read_unchanged_pixels(Path(path), digest, 1, time_s)
         for label in np.flatnonzero(own & is_vehicle):
             box = labels["box"][label].clip(0, np.tile(image.shape[1::-1], 2))
@@ -96,7 +98,9 @@ def with_vehicles_found(backdrops: Sequence[Backdrop], find: Finder) -> list[Bac
     return [
         replace(each, vehicles=np.concatenate([each.vehicles, boxes]))
         for each, boxes in zip(
-            backdrops, track(found, "Finding the vehicles in the background", len(backdrops)), strict=True
+            backdrops,
+            track(found, "Finding the vehicles in the background", len(backdrops)),
+            strict=True,
         )
     ]
 

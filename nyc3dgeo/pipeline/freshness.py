@@ -37,6 +37,11 @@ def map_fingerprint(conn: psycopg.Connection) -> str:
     return fingerprint(layers, read_settings(conn).driving_side, sql_files.fingerprint())
 
 
+def ground_fingerprint(conn: psycopg.Connection) -> str:
+    query = "SELECT fingerprint FROM source WHERE kind = 'elevation' ORDER BY 1"
+    return fingerprint(conn.execute(query).fetchall())
+
+
 def count_stale(conn: psycopg.Connection) -> tuple[int, int]:
     """How many photos wait for detection, and how many others for placement."""
     ((undetected, unplaced),) = conn.execute(

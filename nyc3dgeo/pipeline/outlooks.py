@@ -6,7 +6,7 @@ import numpy as np
 import psycopg
 
 from nyc3dgeo.db.settings import map_crs
-from nyc3dgeo.detect.windows import Outlook
+from nyc3dgeo.detect.windows import RANGES_M, Outlook
 from nyc3dgeo.geometry.vehicle import turn
 from nyc3dgeo.pipeline.freshness import IS_DETECTED, IS_PLACED, REOPENED, map_fingerprint
 from nyc3dgeo.pipeline.geography import Geography
@@ -14,7 +14,6 @@ from nyc3dgeo.pipeline.stored import StoredPhotos, in_chunks, read_photos
 
 PHOTOS_AT_ONCE = 1000
 
-_RANGES_M = np.array([25.0, 50.0, 100.0])
 _BEARINGS = np.radians([-45, -20, 0, 20, 45])
 _STEEPEST_STREET_DEG = 17.0
 
@@ -26,8 +25,9 @@ def read_outlooks(
     eyes = np.array([camera.position for camera in photos.cameras])
     forward = np.array([camera.cam_from_world[2] for camera in photos.cameras])
     bearings = np.arctan2(forward[:, 1], forward[:, 0])[:, None, None] + _BEARINGS[:, None]
-    points = eyes[:, None, None, :2] + turn(np.outer(_RANGES_M, (1, 0)), bearings)
-    grades = (Geography(conn, map_crs(conn)).ground_m(points) - eyes[:, 2, None, None]) / _RANGES_M
+    points = eyes[:, None, None, :2] + turn(np.outer(RANGES_M, (1, 0)), bearings)
+    ground_m = Geography(conn, map_crs(conn)).ground_m(points)
+    grades = (ground_m - eyes[:, 2, None, None]) / RANGES_M
     # Where no raster tells, a camera that looks up may be climbing a hill.
     climb_deg = np.degrees(np.arcsin(forward[:, 2])).clip(0, _STEEPEST_STREET_DEG)
     rises_deg = np.where(np.isnan(grades), climb_deg[:, None, None], np.degrees(np.arctan(grades)))
@@ -37,6 +37,8 @@ def read_outlooks(
         rises_deg.max(axis=(1, 2)).clip(0),
         photos.columns["tilt_accuracy_deg"],
         photos.columns["is_fixed_video"],
+        photos.columns["height_accuracy_m"],
+        ground_m - photos.ground_at_camera_m[:, None, None],
     )
     return photos, [Outlook(*row) for row in zip(*columns, strict=True)]
 

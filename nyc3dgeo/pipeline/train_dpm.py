@@ -59,7 +59,10 @@ def gather(sources: Sources, recipe: Recipe, unfinished: Path) -> tuple[Examples
     if sources.db:
         with open_database(sources.db) as conn:
             labelled = dpm_examples.read_labelled(conn)
-        crop_sets, backdrop_sets = [labelled.crops, *crop_sets], [labelled.backdrops, *backdrop_sets]
+        crop_sets, backdrop_sets = (
+            [labelled.crops, *crop_sets],
+            [labelled.backdrops, *backdrop_sets],
+        )
     both = split(crop_sets, backdrop_sets, recipe.most_per_bin, np.random.default_rng(recipe.seed))
     starting.start(both[0].crops, unsupervised=recipe.unsupervised)  # to fail before the wait
     if not (both[1].crops and both[1].backdrops):
@@ -71,7 +74,8 @@ def gather(sources: Sources, recipe: Recipe, unfinished: Path) -> tuple[Examples
         return both
     find = partial(_remembered, dpm_examples.neural_finder(), unfinished)
     learned, held = (
-        Examples(each.crops, dpm_examples.with_vehicles_found(each.backdrops, find)) for each in both
+        Examples(each.crops, dpm_examples.with_vehicles_found(each.backdrops, find))
+        for each in both
     )
     return learned, held
 

@@ -34,5 +34,7 @@ def resumed(path: Path, inputs: str) -> Progress | None:
                 own: Entries(*(stored[f"{field.name}_{own}"] for field in fields(Entries)))
                 for own in model.originals
             }
-            return Progress(model, background, [Round(*r) for r in json.loads(str(stored["rounds"]))])
+            return Progress(
+                model, background, [Round(*r) for r in json.loads(str(stored["rounds"]))]
+            )
     return None

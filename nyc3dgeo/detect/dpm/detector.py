@@ -51,7 +51,7 @@ class PartDetector:
         check_image(image)
         outlook = search.outlook if isinstance(search, GroundSearch) else None
         with threadpool_limits(1, "blas"):
-            found = candidates(self.model, image, regions(*image.shape[1::-1], outlook))
+            found = candidates(self.model, image, regions(image.shape[1], image.shape[0], outlook))
         by_class = np.tile(_CAR_TRUCK_BUS, (len(found), 1))
         return Viewed(found.boxes, found.probabilities(self.model), by_class, self._views(found))
 

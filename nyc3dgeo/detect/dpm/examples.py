@@ -46,7 +46,9 @@ def split(
     learned: list[list[Crop]] = []
     held: list[list[Crop]] = []
     for crops in crop_sets:
-        usable = [crops[index] for index in random.permutation(len(crops)) if _is_usable(crops[index])]
+        usable = [
+            crops[index] for index in random.permutation(len(crops)) if _is_usable(crops[index])
+        ]
         groups = list(dict.fromkeys(crop.group for crop in usable))
         held_groups = set(groups[len(groups) - round(_HELD_OUT * len(groups)) :])
         learned.append([crop for crop in usable if crop.group not in held_groups])

@@ -19,7 +19,10 @@ def responses(cells: NDArray, bank: NDArray) -> NDArray:
     n_rows, n_columns = cells.shape[0] - height + 1, cells.shape[1] - width + 1
     row, column, item = cells.strides
     shape = n_rows, n_columns, height, width * n_features
-    windows, matrix = as_strided(cells, shape, (row, column, row, item)), bank.reshape(-1, n_filters)
+    windows, matrix = (
+        as_strided(cells, shape, (row, column, row, item)),
+        bank.reshape(-1, n_filters),
+    )
     result = np.empty((n_rows, n_columns, n_filters), np.float32)
     step = max(_BLOCK_FLOATS // (n_columns * len(matrix)), 1)
     for start in range(0, n_rows, step):
@@ -82,7 +85,10 @@ def best_shifts(
     for place, (row, column, component) in enumerate(places):
         for part in range(n_parts):
             index, best = component * n_parts + part, _FAR_BELOW
-            x0, y0 = 2 * (column + anchors[component, part, 0]), 2 * (row + anchors[component, part, 1])
+            x0, y0 = (
+                2 * (column + anchors[component, part, 0]),
+                2 * (row + anchors[component, part, 1]),
+            )
             for y in range(max(y0 - REACH, 0), min(y0 + REACH + 1, scores.shape[0])):
                 for x in range(max(x0 - REACH, 0), min(x0 + REACH + 1, scores.shape[1])):
                     cost = across[x - x0 + REACH, index] + down[y - y0 + REACH, index]

@@ -36,7 +36,9 @@ def calibrated(model: Model, held_out: Examples) -> Model:
     hits = np.array([each.score for each in beliefs(model, held_out.crops)])
     alarms = []
     for backdrop in held_out.backdrops:
-        found = candidates(model, backdrop.image, regions(*backdrop.image.shape[1::-1])).suppressed()
+        found = candidates(
+            model, backdrop.image, regions(*backdrop.image.shape[1::-1])
+        ).suppressed()
         alarms += list(found.scores[backdrop.is_background(found.boxes)])
     weight = _VEHICLES_PER_PHOTO * len(held_out.backdrops) / max(len(hits), 1)
     hits = hits[hits >= LEAST_SCORE]

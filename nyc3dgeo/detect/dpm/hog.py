@@ -52,13 +52,13 @@ def _histograms(image: NDArray, directions: NDArray) -> NDArray:
         line[:] = 0
         for x in range(width):
             left, right = max(x - 1, 0), min(x + 1, width - 1)
-            across, down, strongest = 0, 0, 0
+            across = down = strongest = np.int32(0)
             for channel in range(3):
                 dx = np.int32(here[right, channel]) - np.int32(here[left, channel])
                 dy = np.int32(below[x, channel]) - np.int32(above[x, channel])
                 is_stronger = dx * dx + dy * dy > strongest
                 across, down = (dx if is_stronger else across), (dy if is_stronger else down)
-                strongest = max(dx * dx + dy * dy, strongest)
+                strongest = dx * dx + dy * dy if is_stronger else strongest
             direction = directions[np.uint32(down + 255), np.uint32(across + 255)]
             strength, first = np.sqrt(np.float32(strongest)), np.uint32(direction)
             upper = strength * (direction - np.float32(first))
@@ -95,7 +95,10 @@ def _pooled(fine: NDArray) -> NDArray:
             source = fine[min(max(2 * row + i - 1, 0), 2 * n_rows - 1)]
             for column in range(n_columns):
                 for j in range(4):
-                    x, weight = min(max(2 * column + j - 1, 0), 2 * n_columns - 1), tent[i] * tent[j]
+                    x, weight = (
+                        min(max(2 * column + j - 1, 0), 2 * n_columns - 1),
+                        tent[i] * tent[j],
+                    )
                     for index in range(_N_DIRECTIONS):
                         coarse[row, column, index] += weight * source[x, index]
     return coarse

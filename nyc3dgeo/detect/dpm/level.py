@@ -36,8 +36,8 @@ class Region:
         x1, y1, x2, y2 = self.box
         height, width = image.shape[:2]
         inside = image[max(y1, 0) : y2, max(x1, 0) : x2]
-        beyond = np.maximum([-y1, y2 - height, -x1, x2 - width], 0).tolist()
-        whole = cv2.copyMakeBorder(inside, *beyond, borderType=cv2.BORDER_REPLICATE)
+        top, bottom, left, right = (max(n, 0) for n in (-y1, y2 - height, -x1, x2 - width))
+        whole = cv2.copyMakeBorder(inside, top, bottom, left, right, cv2.BORDER_REPLICATE)
         return resize(whole, self.n_columns * ROOT_CELL_PX, self.n_rows * ROOT_CELL_PX)
 
 
@@ -60,8 +60,8 @@ class Level:
 
     def peaks(self, least: float) -> NDArray:
         """The places that score this much, and no less than the same component one cell away."""
-        is_peak = (self.scores >= least) & (self.scores >= cv2.dilate(self.scores, None).reshape(self.scores.shape))
-        return np.argwhere(is_peak)
+        best_near = cv2.dilate(self.scores, np.ones((3, 3), np.uint8)).reshape(self.scores.shape)
+        return np.argwhere((self.scores >= least) & (self.scores >= best_near))
 
     def shifts(self, places: NDArray) -> NDArray:
         """(N, parts, 2) how far each part lies from its anchor."""

@@ -25,7 +25,7 @@ def view_loss(
     cost: float,
     tau: float,
 ) -> NDArray:
-    """Equation 2: half for the box and half for the viewpoint, or all for the box if it has none."""
+    """Equation 2: half for the box and half for the viewpoint, if the label has one."""
     of_box = box_loss(is_vehicle, says_vehicle, overlap, cost, tau)
     of_view = np.where(np.not_equal(true_bin, said_bin), cost, 0.0)
     return np.where(np.equal(true_bin, NO_VIEWPOINT), of_box, (of_box + of_view) / 2)

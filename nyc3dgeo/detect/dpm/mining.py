@@ -49,7 +49,7 @@ def _belief(model: Model, n_rivals: int, numbered: tuple[int, Crop]) -> Belief |
     pairs = list(zip(levels, by_level, strict=True))
     scores = np.concatenate([level.scores[*own.T] for level, own in pairs])
     boxes = np.concatenate([level.boxes(own) for level, own in pairs])
-    places, owners = np.concatenate(by_level), np.repeat(levels, list(map(len, by_level)))
+    places, owners = np.concatenate(by_level), [level for level, own in pairs for _ in own]
     truth = True, true_bin, True, model.bins[places[:, 2]], iou(boxes, crop.box[None])[:, 0]
     agreeing, losses = scores - output_loss(*truth), margin_loss(*truth)
     if not np.isfinite(agreeing).any():
@@ -60,7 +60,7 @@ def _belief(model: Model, n_rivals: int, numbered: tuple[int, Crop]) -> Belief |
     order = order[np.argsort(-(scores + losses)[order], kind="stable")]
     rivals = order[np.sort(np.unique(places[order, 2], return_index=True)[1])][:n_rivals]
     entries = [
-        Entry(number, places[i, 2], *owners[i].features(places[[i]]), losses[i], i == best)
+        Entry(number, places[i, 2], next(owners[i].features(places[[i]])), losses[i], i == best)
         for i in (best, *rivals)
     ]
     to_label = (crop.box - boxes[best]) / owners[best].cell_px
@@ -91,7 +91,9 @@ def hard_negatives(model: Model, backdrops: dict[int, Backdrop]) -> Iterator[Ent
     return chain.from_iterable(in_parallel(lambda each: _hardest(model, *each), levels))
 
 
-def _hardest(model: Model, number: int, backdrop: Backdrop, index: int, region: Region) -> list[Entry]:
+def _hardest(
+    model: Model, number: int, backdrop: Backdrop, index: int, region: Region
+) -> list[Entry]:
     level = Level(model, backdrop.image, region)
     places = level.peaks(_HARD)
     places = places[backdrop.is_background(level.boxes(places))]
@@ -113,5 +115,7 @@ def still_hard(model: Model, old: Stored, new: Stored) -> Stored:
     for own in model.originals:
         old_scores, new_scores = (each[own].features @ model.vector(own) for each in (old, new))
         worst = np.argsort(-new_scores, kind="stable")[:_MOST_NEW]
-        kept[own] = Entries.joined([old[own].take(old_scores >= _HARD - 0.15), new[own].take(worst)])
+        kept[own] = Entries.joined(
+            [old[own].take(old_scores >= _HARD - 0.15), new[own].take(worst)]
+        )
     return kept

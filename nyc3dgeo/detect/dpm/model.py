@@ -1,4 +1,4 @@
-"""A mixture of star models. Each component has a root, parts at twice its resolution, and a twin."""
+"""A mixture of star models. Each has a root, parts at twice its resolution, and a twin."""
 
 import zipfile
 from dataclasses import dataclass, fields, replace
@@ -113,7 +113,9 @@ class Model:
         root, parts, moves, bias = self.pieces(component, vectors)
         turned = moves[:, ::-1] * np.array([1, -1, 1, 1], np.float32)
         pieces = mirrored(root), mirrored(parts[:, ::-1]), turned, bias
-        return np.hstack([each.reshape(len(vectors), np.prod(each.shape[1:], dtype=int)) for each in pieces])
+        return np.hstack(
+            [each.reshape(len(vectors), np.prod(each.shape[1:], dtype=int)) for each in pieces]
+        )
 
     def with_vectors(self, vectors: dict[int, NDArray]) -> Model:
         """New weights for the originals, which their twins follow."""

@@ -88,7 +88,9 @@ class Objective:
     ) -> None:
         self._model, self._cost, self._together = model, cost, together
         self._blocks = [
-            (index, each[own]) for each in (vehicles, background) for index, own in enumerate(model.originals)
+            (index, each[own])
+            for each in (vehicles, background)
+            for index, own in enumerate(model.originals)
         ]
         self._ends = np.cumsum([len(model.vector(own)) for own in model.originals])
         self._rows = np.cumsum([len(block) for _, block in self._blocks])[:-1]
@@ -117,7 +119,9 @@ class Objective:
         pull = odds / total[self._example] - self._is_belief
         pull[np.abs(pull) < 1e-7] = 0  # denormal numbers are slow
         pulls = zip(np.split(pull.astype(np.float32), self._rows), self._blocks, strict=True)
-        slopes = np.concatenate(list(in_parallel(lambda each: each[0] @ each[1][1].features, pulls)))
+        slopes = np.concatenate(
+            list(in_parallel(lambda each: each[0] @ each[1][1].features, pulls))
+        )
 
         norms = np.add.reduceat(weights**2, np.r_[0, self._ends[:-1]]) / 2
         penalty, shares = norms.sum(), np.ones(len(norms))
@@ -125,7 +129,9 @@ class Objective:
             penalty = _NORM_SOFTNESS * logsumexp(norms / _NORM_SOFTNESS)
             shares = softmax(norms / _NORM_SOFTNESS)
         gradient = weights * np.repeat(shares, np.diff(self._ends, prepend=0))
-        return penalty + self._cost * risk, gradient + self._cost * slopes.reshape(2, -1).sum(axis=0)
+        return penalty + self._cost * risk, gradient + self._cost * slopes.reshape(2, -1).sum(
+            axis=0
+        )
 
     def minimised(self) -> Model:
         model, lowest = self._model, np.full(self._ends[-1], -np.inf)

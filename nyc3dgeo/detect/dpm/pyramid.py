@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.detect.dpm.level import LEVELS_PER_OCTAVE, Region
 from nyc3dgeo.detect.dpm.model import ROOT_ROWS
-from nyc3dgeo.detect.windows import Outlook
+from nyc3dgeo.detect.windows import RANGES_M, Outlook
 
 SMALLEST_PX = 26.0  # the height of the first level's root
 
@@ -16,8 +16,8 @@ _MARGIN_CELLS = 1
 # From a low car to a bus: the height, and the extent along the line of sight.
 _SIZES_M = np.array([(1.2, 1.5), (3.3, 8.0)])
 _FARTHEST_M = 100.0
-_GROUND_SLACK_M, _SLOPE_DEG = 0.3, 1.5
-_N_ROWS, _N_COLUMNS = 256, 9
+_GROUND_SLACK_M, _SLOPE = 0.1, np.radians(3.0)
+_N_ROWS, _N_COLUMNS = 256, 5
 
 
 def regions(width_px: int, height_px: int, outlook: Outlook | None = None) -> Iterator[Region]:
@@ -31,9 +31,10 @@ def regions(width_px: int, height_px: int, outlook: Outlook | None = None) -> It
             continue
         cell_px = tall_px / ROOT_ROWS
         margin_px = _MARGIN_CELLS * cell_px
-        top_px, bottom_px = max(feet_px[0] - tall_px, 0), max(feet_px[-1], tall_px)
-        # The same grid of cells as a search of every row, so the same scores.
-        first, last = int(top_px // cell_px), int(np.ceil(bottom_px / cell_px))
+        # The same grid of cells as a search of every row, so the same scores. A root may stand in
+        # the margin, so these round inward.
+        first = max(int(np.ceil((feet_px[0] - rows_px[1]) / cell_px)) - ROOT_ROWS, 0)
+        last = max(int((feet_px[-1] + rows_px[1]) / cell_px), first + ROOT_ROWS)
         step = max(int(_MOST_CELLS * cell_px / width_px), 4 * ROOT_ROWS)
         for start in range(first, max(last - ROOT_ROWS, first + 1), step):
             rows = np.array([start, min(start + step + ROOT_ROWS, last)]) * cell_px
@@ -49,16 +50,31 @@ def _fits(outlook: Outlook, rows_px: NDArray, talls_px: NDArray) -> NDArray:
     rays, higher = camera.rays(pixels), camera.rays(pixels - (0, 1))
     angles = talls_px[:, None, None] * np.linalg.norm(rays - higher, axis=-1)
     dip = -np.arcsin(rays[..., 2])
-    nearest_m, farthest_m = (
-        (height_m * np.cos(dip) + depth_m * np.sin(dip).clip(0)) / angles
-        for height_m, depth_m in _SIZES_M
-    )
-    is_near = ~(nearest_m > np.fmax(_FARTHEST_M, 2 * outlook.height_m))
-    slack = np.radians(_SLOPE_DEG + 2 * outlook.tilt_accuracy_deg)
-    lowest, highest = np.sin(dip + slack + np.radians(outlook.rise_deg)), np.sin(dip - slack)
+    heights_m, depths_m = _SIZES_M.T[..., None, None, None]
+    away_m = (heights_m * np.cos(dip) + depths_m * np.sin(dip).clip(0)) / angles  # for each size
+    is_near = ~(away_m[0] > np.fmax(_FARTHEST_M, 2 * outlook.height_m))
+    tilt = np.radians(2 * outlook.tilt_accuracy_deg)
     if np.isnan(outlook.height_m):
-        return (is_near & (lowest > 0)).any(axis=2)
-    is_grounded = (farthest_m * lowest >= outlook.height_m * 0.85 - _GROUND_SLACK_M) & (
-        nearest_m * highest <= outlook.height_m * 1.15 + _GROUND_SLACK_M
+        is_below = dip + tilt + np.radians(outlook.rise_deg) + _SLOPE > 0
+        return (is_near & is_below).any(axis=2)
+    foot_m, range_m = outlook.height_m - away_m * np.sin(dip), away_m * np.cos(dip)
+    slack_m = np.hypot(
+        _GROUND_SLACK_M + 2 * np.nan_to_num(outlook.height_accuracy_m), range_m * tilt
     )
-    return (is_near & is_grounded).any(axis=2)
+    lowest_m, highest_m = _ground_bounds_m(outlook, range_m)
+    # Some size between the two stands on the ground, unless both float or both sink.
+    floats, sinks = foot_m > highest_m + slack_m, foot_m < lowest_m - slack_m
+    return (is_near & ~floats.all(axis=0) & ~sinks.all(axis=0)).any(axis=2)
+
+
+def _ground_bounds_m(outlook: Outlook, range_m: NDArray) -> tuple[NDArray, NDArray]:
+    """Relative to the ground under the camera. Where no raster tells, it may slope either way."""
+    knots_m = np.r_[0, RANGES_M, 1e4]
+    relief_m = np.pad(outlook.relief_m, ((0, 0), (1, 1)), constant_values=((0, 0), (0, np.nan)))
+    last = np.maximum.accumulate(np.isfinite(relief_m) * np.arange(len(knots_m)), axis=1)
+    known_m, unknown_m = np.take_along_axis(relief_m, last, axis=1), knots_m - knots_m[last]
+    falling, rising = np.tan(np.radians([0, outlook.rise_deg * (not last.any())]) + _SLOPE)
+    return (
+        np.interp(range_m, knots_m, (known_m - unknown_m * falling).min(axis=0)),
+        np.interp(range_m, knots_m, (known_m + unknown_m * rising).max(axis=0)),
+    )

@@ -41,7 +41,9 @@ def candidates(
 ) -> Candidates:
     """Best first, before non-maxima suppression. Hold BLAS to one thread around this."""
     none = Candidates(np.empty((0, 4)), np.empty(0), np.empty(0, int))
-    found = Candidates.joined([none, *in_parallel(partial(_found_in, model, image, least), regions)])
+    found = Candidates.joined(
+        [none, *in_parallel(partial(_found_in, model, image, least), regions)]
+    )
     found = found.take(np.argsort(-found.scores, kind="stable")[:_MOST_PEAKS])
     is_same = iou(found.boxes, found.boxes) > _SAME_PLACEMENT
     is_same &= found.components[:, None] == found.components

@@ -45,7 +45,9 @@ def _by_viewpoint(crops: Sequence[Crop]) -> tuple[Model, list[Entry]]:
     clear = [crop for crop in crops if np.isfinite(crop.azimuth_deg)]
     folded, bins = np.array(list(map(folded_bin, clear)), int), np.arange(N_BINS)
     counts = np.bincount(folded, minlength=N_BINS // 2 + 1)
-    if short := [_described(own, count) for own, count in enumerate(counts) if count < FEWEST_EXAMPLES]:
+    if short := [
+        _described(own, count) for own, count in enumerate(counts.tolist()) if count < FEWEST_EXAMPLES
+    ]:
         raise InputError(
             f"Each viewpoint needs {FEWEST_EXAMPLES} unoccluded vehicles to learn from, but there "
             f"are only {'; '.join(short)}. Add crops or labels from those sides, or use "
@@ -59,7 +61,7 @@ def _by_viewpoint(crops: Sequence[Crop]) -> tuple[Model, list[Entry]]:
 
 
 def _by_shape(clear: Sequence[Crop]) -> tuple[Model, list[Entry]]:
-    """The baseline: three groups by the box's shape, each split into left and right by its looks."""
+    """The baseline: three groups by the box's shape, each split into left and right by looks."""
     if len(clear) < _N_SHAPES * FEWEST_EXAMPLES:
         raise InputError(
             f"There are only {len(clear)} unoccluded vehicles to learn from. Add crops or labels, "
@@ -79,7 +81,7 @@ def _by_shape(clear: Sequence[Crop]) -> tuple[Model, list[Entry]]:
 
 
 def with_parts(model: Model) -> Model:
-    """Each part starts as a piece of its root, enlarged, where the root has the most weight left."""
+    """Each part starts as a piece of its root, enlarged, where that has the most weight left."""
     anchors = np.zeros((len(model), N_PARTS, 2), int)
     parts = np.zeros((len(model), N_PARTS, *model.parts.shape[2:]), np.float32)
     for own in model.originals:

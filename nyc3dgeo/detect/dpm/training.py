@@ -57,7 +57,9 @@ class Progress:
     rounds: list[Round] = field(default_factory=list)
 
 
-def rounds(examples: Examples, recipe: Recipe, resumed: Progress | None = None) -> Iterator[Progress]:
+def rounds(
+    examples: Examples, recipe: Recipe, resumed: Progress | None = None
+) -> Iterator[Progress]:
     """The state after each round that is left. The same inputs give the same numbers."""
     blank, warped = starting.start(examples.crops, unsupervised=recipe.unsupervised)
     clear = stored(blank, warped)
