@@ -21,16 +21,10 @@ def figures(predictions: Predictions, truth: Truth, as_paper: bool = False) -> F
 
     The paper scores every label, takes VOC's AP, and measures errors at a precision of 0.9.
     """
-    claimed, scored = claims(predictions, truth, as_paper), scored_labels(truth, as_paper)
-    counted = np.flatnonzero(claimed != LEFT_OUT)
-    ranked = counted[np.argsort(-predictions.score[counted], kind="stable")]
-    score, is_hit = predictions.score[ranked], claimed[ranked] >= 0
-    found, true = predictions.take(ranked[is_hit]), truth.take(claimed[ranked[is_hit]])
+    score, is_hit, similarity, found, true = _ranking(predictions, truth, as_paper)
+    scored = scored_labels(truth, as_paper)
     n_labels = int(scored.sum())
-
     heading_deg = angle_between_deg(found.heading_deg, true.heading_deg)
-    similarity = np.zeros(len(ranked))
-    similarity[is_hit] = (1 + np.cos(np.radians(heading_deg))) / 2
     if as_paper:
         sure = np.arange(_hits_at_precision(score, is_hit, _PAPERS_PRECISION))
         found, true, heading_deg = found.take(sure), true.take(sure), heading_deg[sure]
@@ -58,6 +52,27 @@ def figures(predictions: Predictions, truth: Truth, as_paper: bool = False) -> F
     }
 
 
+def curves(predictions: Predictions, truth: Truth, recalls: NDArray) -> list[NDArray]:
+    """The precision and the orientation similarity at these recalls; 0 where one is not reached."""
+    score, is_hit, similarity, *_ = _ranking(predictions, truth, as_paper=False)
+    n_labels = int(scored_labels(truth, False).sum())
+    return [_at(recalls, score, is_hit, credit, n_labels) for credit in (is_hit, similarity)]
+
+
+def _ranking(
+    predictions: Predictions, truth: Truth, as_paper: bool
+) -> tuple[NDArray, NDArray, NDArray, Predictions, Truth]:
+    """Best first: each score, whether it hits and how well it is turned; then the hits' pairs."""
+    claimed = claims(predictions, truth, as_paper)
+    counted = np.flatnonzero(claimed != LEFT_OUT)
+    ranked = counted[np.argsort(-predictions.score[counted], kind="stable")]
+    score, is_hit = predictions.score[ranked], claimed[ranked] >= 0
+    found, true = predictions.take(ranked[is_hit]), truth.take(claimed[ranked[is_hit]])
+    similarity = np.zeros(len(ranked))
+    similarity[is_hit] = (1 + np.cos(np.radians(found.heading_deg - true.heading_deg))) / 2
+    return score, is_hit, similarity, found, true
+
+
 def average_precision(
     score: NDArray, is_hit: NDArray, credit: NDArray, n_labels: int, every_point: bool = False
 ) -> float:
@@ -65,12 +80,18 @@ def average_precision(
 
     A hit's `credit` is 1 for AP, and its orientation similarity for AOS.
     """
+    points = np.arange(1, n_labels + 1) / n_labels if every_point else _RECALL_POINTS
+    return float(_at(points, score, is_hit, credit, n_labels).mean())
+
+
+def _at(
+    recalls: NDArray, score: NDArray, is_hit: NDArray, credit: NDArray, n_labels: int
+) -> NDArray:
     last_of_ties = _last_of_ties(score)
     recall = np.cumsum(is_hit)[last_of_ties] / n_labels
     precision = np.cumsum(credit)[last_of_ties] / (last_of_ties + 1)
     best_from_here = np.append(np.maximum.accumulate(precision[::-1])[::-1], 0.0)
-    points = np.arange(1, n_labels + 1) / n_labels if every_point else _RECALL_POINTS
-    return float(best_from_here[np.searchsorted(recall, points - 1e-12)].mean())
+    return best_from_here[np.searchsorted(recall, recalls - 1e-12)]
 
 
 def _hits_at_precision(score: NDArray, is_hit: NDArray, precision: float) -> int:

@@ -44,9 +44,9 @@ def _by_viewpoint(crops: Sequence[Crop]) -> tuple[Model, list[Entry]]:
     """A component for each bin, as wide as its crops usually are."""
     clear = [crop for crop in crops if np.isfinite(crop.azimuth_deg)]
     folded, bins = np.array(list(map(folded_bin, clear)), int), np.arange(N_BINS)
-    counts = np.bincount(folded, minlength=N_BINS // 2 + 1)
+    counts = np.bincount(folded, minlength=N_BINS // 2 + 1).tolist()
     if short := [
-        _described(own, count) for own, count in enumerate(counts.tolist()) if count < FEWEST_EXAMPLES
+        _described(own, count) for own, count in enumerate(counts) if count < FEWEST_EXAMPLES
     ]:
         raise InputError(
             f"Each viewpoint needs {FEWEST_EXAMPLES} unoccluded vehicles to learn from, but there "
