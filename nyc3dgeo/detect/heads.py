@@ -42,6 +42,13 @@ _ONE_SIGMA_QUANTILES = (0.16, 0.5, 0.84)
 _UNSEEN = {task: np.full(count, 1 / count) for task, count in BIN_COUNTS.items()} | dict.fromkeys(
     EDGES, softmax(-np.abs(REACHES[None]) / 0.1)[0]
 )
+# With no heads: about the types' shares of a street's cars, and the part model's looser edges.
+_SHARES = {"sedan": 0.25, "hatchback": 0.3, "suv": 0.25, "minivan": 0.07, "van": 0.07}
+_TYPES = [design.type for design in DESIGNS]
+_BLIND = {
+    "azimuth": _UNSEEN["azimuth"],
+    "shape": np.array([_SHARES.get(name, 0.02) / _TYPES.count(name) for name in _TYPES]),
+} | dict.fromkeys(EDGES, softmax(-np.abs(REACHES[None]) / 0.15)[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +89,8 @@ class Heads:
         by_class = np.asarray(class_probabilities, dtype=float).reshape(len(boxes), len(CLASSES))
         wanted = np.flatnonzero(np.broadcast_to(is_wanted, len(boxes)))
         crops = np.array([cut(image, box) for box in boxes[wanted]])
-        answers = {task: np.tile(odds, (len(boxes), 1)) for task, odds in _UNSEEN.items()}
+        guesses = _UNSEEN if self._encoder else _BLIND
+        answers = {task: np.tile(odds, (len(boxes), 1)) for task, odds in guesses.items()}
         embedding = np.zeros((len(boxes), EMBEDDING_SIZE), np.int8)
         if self._encoder:
             features = self._encoder.encode(crops)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
+from weakref import WeakSet
 
 import numpy as np
 import psycopg
@@ -21,6 +22,8 @@ from nyc3dgeo.wording import counted
 
 # Each holds a whole decoded photo.
 _THREADS = min(os.process_cpu_count() or 1, 4)
+# One run asks for pictures several times.
+_warned = WeakSet[psycopg.Connection]()
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,9 @@ def read_shots(conn: psycopg.Connection, photo_ids: Iterable[int]) -> list[Shot]
             else:
                 pending += [[each] for each in reversed(group)]
         except ModelError as error:
-            warn(f"The pictures are left out, since their people cannot be found: {error}")
+            if conn not in _warned:
+                warn(f"The pictures are left out, since their people cannot be found: {error}")
+            _warned.add(conn)
             return []
     _warn_of(failures)
     return [Shot(*row, people=people[row[0]]) for row in rows if row[0] in people]  # type: ignore[misc]

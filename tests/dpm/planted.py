@@ -43,6 +43,10 @@ def crops(random, per_bin):
 def examples(seed, per_bin=10, n_photos=6):
     random = np.random.default_rng(seed)
     backdrops = [Backdrop(clutter(random), NO_BOXES, NO_BOXES) for _ in range(n_photos)]
+    for each in backdrops:  # or any dark corner would pass for the dial
+        each.image[
+            random.integers(20, 50) :, random.integers(20, 60) : random.integers(130, 180)
+        ] = 20
     return Examples(crops(random, per_bin), backdrops)
 
 

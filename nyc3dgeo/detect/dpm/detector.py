@@ -18,7 +18,7 @@ from nyc3dgeo.geometry.boxes import iou
 from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg
 
 # It does not tell the kinds apart. These are about their shares of a street.
-_CAR_TRUCK_BUS = (0.95, 0.04, 0.01)
+_CAR_TRUCK_BUS = (0.98, 0.015, 0.005)
 _BIN_SIGMA_DEG = 9.0
 _RIVAL_OVERLAP, _MOST_RIVALRY = 0.5, 0.7
 
