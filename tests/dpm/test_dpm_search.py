@@ -59,7 +59,7 @@ def test_every_vehicle_on_the_ground_is_where_it_looks(
         xy, yaw = random.uniform((-30, 8), (30, 70)), random.uniform(0, 2 * np.pi)
         size_m = shape_named(random.choice(["compact_sedan", "large_suv", "tall_van"])).size_m
         foot = np.column_stack([footprint_corners(xy, yaw, size_m), np.full(4, grade * xy[1])])
-        pixels = view.camera.project(np.vstack([foot, foot + (0, 0, size_m[2])]))
+        pixels = view.camera.project(np.vstack([foot, np.add(foot, (0, 0, size_m[2]))]))
         box = np.r_[pixels.min(axis=0), pixels.max(axis=0)]
         is_whole = (box[:2] > 0).all() and (box[2:] < (lens.width_px, lens.height_px)).all()
         if is_whole and box[3] - box[1] >= SMALLEST_PX:

@@ -66,8 +66,9 @@ def test_a_score_is_the_root_and_each_part_at_its_best(model, random):
     for y, x, own in [(0, 0, 0), (3, 2, 4), (1, 18 - model.widths[13], 13)]:
         wide = model.widths[own]
         expected = np.sum(level.root_cells[y : y + 5, x : x + wide] * model.roots[own, :, :wide])
-        for part, anchor, move in zip(model.parts[own], model.anchors[own], model.moves[own]):  # noqa: B905
-            u, v = 2 * (anchor + (x, y))
+        parts = zip(model.parts[own], model.anchors[own], model.moves[own], strict=True)
+        for part, anchor, move in parts:
+            u, v = 2 * np.add(anchor, (x, y))
             expected += max(
                 np.sum(level.part_cells[v + dy : v + dy + 4, u + dx : u + dx + 4] * part)
                 - MOVE_SCALE * move @ (dx**2, dx, dy**2, dy)
