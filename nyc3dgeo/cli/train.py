@@ -68,7 +68,7 @@ def dpm(
         Loss, typer.Option(help="wl-ssvm also penalises a wrong viewpoint.")
     ] = Loss.wl_ssvm,
     unsupervised: Annotated[
-        bool, typer.Option("--unsupervised", help="The baseline: six components, no viewpoints.")
+        bool, typer.Option("--unsupervised", help="The baseline: six components, by lsvm.")
     ] = False,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     style: FormatOption = Format.table,

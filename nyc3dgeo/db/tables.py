@@ -196,6 +196,7 @@ table(
     Column("detector", Text),
     Column("searched_box", ARRAY(Double), comment="Where the camera put the street at the time"),
     Column("searched_scale", Double, comment="How closely the camera called for looking"),
+    Column("searched_view", Text, comment="The ground and the camera that limited the search"),
     Column("people", ARRAY(REAL), comment="Their boxes, end to end; NULL if not looked for"),
     Column("shift_px", Double, comment="How far a fixed camera's view is from where it began"),
     Column("fitted_rotation", ARRAY(Double), comment="cam_from_world, corrected by its vehicles"),

@@ -49,7 +49,7 @@ class Crop:
 
 
 def read_crop_set(folder: Path, *, unlabelled: bool = False) -> list[Crop]:
-    """`unlabelled` takes in the crops that have neither a viewpoint nor a type."""
+    """`unlabelled` reads no types, and takes in the crops that have no viewpoint."""
     labels = folder / "labels.csv"
     if not labels.is_file() or not (folder / "images").is_dir():
         raise InputError(
@@ -57,7 +57,7 @@ def read_crop_set(folder: Path, *, unlabelled: bool = False) -> list[Crop]:
         )
     table = read_table(labels, ["file"])
     azimuths_deg = table.numbers("azimuth_deg", low=-360, high=360) % 360
-    types = _read_types(table)
+    types = [()] * len(table) if unlabelled else _read_types(table)
     if np.isnan(azimuths_deg).all() and not any(types) and not unlabelled:
         raise InputError(
             f"{labels} has nothing to learn from. Fill in a column azimuth_deg or body_type."

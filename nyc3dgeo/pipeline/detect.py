@@ -38,17 +38,12 @@ def detect_photos(conn: psycopg.Connection, models: Models | None = None) -> Det
     heads = models.heads_fingerprint()
     fingerprints = {GIVEN: fingerprint(GIVEN, heads), models.detector_name: ""}
     if needs_detector(conn):
-        own = fingerprint(models.detector_fingerprint(), heads)
-        if is_dpm(models.detector_name):
-            # It searches only where a vehicle fits, so the ground counts, and the camera's id.
-            own = fingerprint(own, ground_fingerprint(conn)) + "%s"
-        fingerprints[models.detector_name] = own
+        fingerprints[models.detector_name] = fingerprint(models.detector_fingerprint(), heads)
     reopen_where_the_view_has_changed(conn)
     pending = conn.execute(
         """SELECT p.id FROM photo p JOIN camera c ON c.id = p.camera_id
            WHERE active AND detect_fingerprint IS DISTINCT FROM
-                 CASE WHEN boxes_source_id IS NULL THEN format(%s, camera_id) ELSE %s END
-                 || content_hash
+                 CASE WHEN boxes_source_id IS NULL THEN %s ELSE %s END || content_hash
            ORDER BY c.width_px, c.height_px, p.name""",
         [fingerprints[models.detector_name], fingerprints[GIVEN]],
     ).fetchall()
@@ -110,14 +105,14 @@ def _store(conn: psycopg.Connection, job: Job, looked: Seen, name: str, inputs: 
         conn.execute("DELETE FROM detection WHERE photo_id = %s", [job.photo_id])
         copy_columns(conn, "detection", columns)
         conn.execute(
-            """UPDATE photo SET detector = %s,
-                                detect_fingerprint = format(%s, camera_id) || content_hash,
+            """UPDATE photo SET detector = %s, detect_fingerprint = %s || content_hash,
                                 searched_box = %s, searched_scale = %s, people = %s,
-                                place_fingerprint = NULL
+                                searched_view = %s::text || camera_id, place_fingerprint = NULL
                WHERE id = %s""",
             [
                 *(name, inputs, searched, job.search and job.search.sufficient_scale),
-                *(None if people is None else people.ravel().tolist(), job.photo_id),
+                None if people is None else people.ravel().tolist(),
+                *(ground_fingerprint(conn) if is_dpm(name) else None, job.photo_id),
             ],
         )
 

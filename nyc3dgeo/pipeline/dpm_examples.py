@@ -25,7 +25,7 @@ from nyc3dgeo.pipeline.stored import read_photos
 from nyc3dgeo.progress import track
 
 _MOST_PIXELS = 500_000  # of a photo that is searched for background
-_MOST_OF_A_SET = 80
+_MOST_OF_A_SET, _SHORTEST_SIDE_PX = 80, 100
 _NO_BOXES = np.empty((0, 4))
 
 type Finder = Callable[[NDArray], NDArray]  # the boxes of a photo's vehicles
@@ -85,7 +85,13 @@ def read_labelled(conn: psycopg.Connection) -> Labelled:
 
 def read_backdrops(path: Path) -> list[Backdrop]:
     files = list(find_photos(path).values())
-    return [_reduced(read_pixels(files[n]), _NO_BOXES, _NO_BOXES) for n in _spread(len(files))]
+    found = [_reduced(read_pixels(files[n]), _NO_BOXES, _NO_BOXES) for n in _spread(len(files))]
+    if usable := [each for each in found if min(each.image.shape[:2]) >= _SHORTEST_SIDE_PX]:
+        return usable
+    raise InputError(
+        f"The photos in {path} are too small to search for background. Give whole street photos, "
+        f"at least {_SHORTEST_SIDE_PX} px on each side."
+    )
 
 
 def neural_finder() -> Finder:

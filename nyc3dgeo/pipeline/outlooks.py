@@ -8,7 +8,13 @@ import psycopg
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.detect.windows import RANGES_M, Outlook
 from nyc3dgeo.geometry.vehicle import turn
-from nyc3dgeo.pipeline.freshness import IS_DETECTED, IS_PLACED, REOPENED, map_fingerprint
+from nyc3dgeo.pipeline.freshness import (
+    IS_DETECTED,
+    IS_PLACED,
+    REOPENED,
+    ground_fingerprint,
+    map_fingerprint,
+)
 from nyc3dgeo.pipeline.geography import Geography
 from nyc3dgeo.pipeline.stored import StoredPhotos, in_chunks, read_photos
 
@@ -45,6 +51,11 @@ def read_outlooks(
 
 def reopen_where_the_view_has_changed(conn: psycopg.Connection) -> None:
     """A small correction keeps a photo's detections, but not one that calls for another search."""
+    conn.execute(  # the part model looked only where a vehicle then fitted
+        f"""UPDATE photo SET detect_fingerprint = {REOPENED}, searched_view = NULL
+            WHERE active AND searched_view <> %s || camera_id AND {IS_DETECTED}""",
+        [ground_fingerprint(conn)],
+    )
     changed = conn.execute(
         f"""SELECT id, searched_box, searched_scale FROM photo
             WHERE active AND searched_box IS NOT NULL AND {IS_DETECTED} AND NOT {IS_PLACED}

@@ -21,8 +21,14 @@ def hypotheses(batch: Batch) -> Placements:
     n_shapes = len(all_shapes())
     detection = np.repeat(np.arange(len(batch)), n_shapes)
     shape = np.tile(np.arange(n_shapes), len(batch))
+    azimuths_deg = binned_azimuths_deg(batch)[detection]
+    # Where the detector tells no viewpoint, the likeliest shape is tried at each instead.
+    is_blind = (np.ptp(batch.azimuth_probabilities, axis=1) == 0) & batch.is_unsuppressed
+    rows = is_blind[detection]
+    azimuths_deg[rows] = shape[rows] * _BIN_WIDTH_DEG % 360
+    shape[rows] = batch.shape_probabilities.argmax(axis=1)[detection[rows]]
     size_m = np.array([each.size_m for each in all_shapes()])[shape]
-    yaw = batch.yaws_at(detection, np.radians(binned_azimuths_deg(batch))[detection])
+    yaw = batch.yaws_at(detection, np.radians(azimuths_deg))
     left, top, right, bottom = batch.rays((0, 0.5), (0.5, 0), (1, 0.5), (0.5, 1))[:, detection]
 
     by_width = _between_side_rays(left, right, yaw, size_m)

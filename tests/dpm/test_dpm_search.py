@@ -13,15 +13,17 @@ from nyc3dgeo.detect.dpm.pyramid import SMALLEST_PX, regions
 from nyc3dgeo.detect.models import Models
 from nyc3dgeo.detect.windows import RANGES_M
 from nyc3dgeo.errors import ModelError
+from nyc3dgeo.geometry.boxes import iou
 from nyc3dgeo.geometry.camera import Lens
 from nyc3dgeo.geometry.vehicle import angle_between_deg, footprint_corners
 from nyc3dgeo.pipeline.detect import detect_photos
 from nyc3dgeo.pipeline.evaluate import ablate
+from nyc3dgeo.pipeline.freshness import count_stale
 from nyc3dgeo.pipeline.place import place_photos
 from nyc3dgeo.shapes.catalogue import shape_named
 from nyc3dgeo.shapes.raster import PosedShape
 from tests.detect.test_search import DASHCAM, PHONE, outlook, photograph
-from tests.street import ORIGIN, load, load_photos, one, write_raster
+from tests.street import ORIGIN, load, load_photos, one, write_osm, write_raster
 
 
 def is_searched(searched, box):
@@ -85,6 +87,21 @@ def test_a_photo_too_small_for_a_vehicle_has_none(shape):
     assert found.scores.max(initial=0) < 0.5
 
 
+@pytest.mark.parametrize("roll_deg", [-20, 90])
+def test_a_rolled_cameras_vehicles_are_found(roll_deg):
+    view, detector = (
+        outlook(Lens.centred(400, 300, 400), 1.5, 0, roll_deg),
+        Models("dpm").detector(),
+    )
+    car = PosedShape(shape_named("compact_sedan"), (0.5, 10, 0), np.radians(150))
+    image, boxes = photograph(view.camera, car)
+
+    found = detector.detect(image, detector.plan(view))
+
+    assert found.scores[0] > 0.5
+    assert iou(found.boxes[:1], boxes).item() > 0.6
+
+
 @pytest.fixture
 def street(conn, tmp_path):
     """A photo of one car, 10 m north of the camera and heading 300°."""
@@ -110,12 +127,26 @@ def test_placement_gets_every_candidate_and_leaves_one_vehicle(street, method, h
     assert angle_between_deg(heading_deg, np.array(headings_deg)).min() < 25
 
 
+def test_with_no_viewpoint_the_papers_method_takes_the_streets(street, tmp_path):
+    one_way = ([(-50, 10), (50, 10)], {"highway": "residential", "oneway": "yes"})
+    load(street, "osm", write_osm(tmp_path / "map.osm", one_way))
+    detect_photos(street, Models("dpm"))
+    street.execute("UPDATE detection SET azimuth_probabilities = array_fill(1 / 72.0, '{72}')")
+
+    place_photos(street, "paper")
+
+    best_deg = one(street, "SELECT heading_deg FROM all_sightings ORDER BY score DESC LIMIT 1")
+    assert angle_between_deg(best_deg, 90) < 35
+
+
 def test_it_looks_again_when_the_ground_or_the_camera_changes(street, tmp_path):
     def n_searched():
         return detect_photos(street, Models("dpm")).n_photos
 
     assert [n_searched(), n_searched()] == [1, 0]
     load(street, "elevation", write_raster(tmp_path / "z.tif", np.zeros((60, 60)), -30, 50))
+    place_photos(street)
+    assert count_stale(street) == (1, 0)
     assert [n_searched(), n_searched()] == [1, 0]
     cameras = tmp_path / "cameras.csv"
     cameras.write_text(cameras.read_text().replace(",0,0,0,400", ",0,-4,0,400"))

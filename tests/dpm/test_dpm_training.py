@@ -17,6 +17,7 @@ from nyc3dgeo.geometry.vehicle import AZIMUTHS_DEG, angle_between_deg
 from nyc3dgeo.pipeline import train_dpm
 from nyc3dgeo.pipeline.train_dpm import Sources
 from tests.dpm import planted
+from tests.street import write_photo
 
 TINY = Recipe(cost=0.02, rounds=((SVMS, (0.5, 0.5)), (MIXTURE, (1,)), (PARTS, (0.5, 0.5))))
 
@@ -111,6 +112,13 @@ def test_crops_alone_are_refused_for_want_of_background(tmp_path):
     with pytest.raises(InputError, match="--negatives DIR"):
         train_dpm.train_dpm(Sources([tmp_path], None, []), tmp_path / "dpm.npz", TINY)
     assert not list(tmp_path.iterdir())
+
+
+def test_thumbnails_are_refused_as_background(tmp_path):
+    write_photo(tmp_path / "small/a.png", (20, 20))
+
+    with pytest.raises(InputError, match="small are too small to search"):
+        train_dpm.train_dpm(Sources([], None, [tmp_path / "small"]), tmp_path / "dpm.npz", TINY)
 
 
 @pytest.mark.slow

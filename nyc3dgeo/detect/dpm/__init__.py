@@ -7,9 +7,9 @@ SHIPPED = "dpm"
 
 def is_dpm(detector: str) -> bool:
     """Whether --detector names the shipped model, or a file that `train dpm` wrote."""
-    return detector == SHIPPED or detector.lower().endswith(".npz")
+    return detector.lower() == SHIPPED or detector.lower().endswith(".npz")
 
 
 def model_file(detector: str) -> Path:
     shipped = Path(__file__).parents[1] / "weights" / "dpm.npz"
-    return shipped if detector == SHIPPED else Path(detector).expanduser()
+    return shipped if detector.lower() == SHIPPED else Path(detector).expanduser()

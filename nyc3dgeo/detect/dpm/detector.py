@@ -8,6 +8,7 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from nyc3dgeo.detect.detector import Detections, Survey
+from nyc3dgeo.detect.dpm.levelling import Levelled
 from nyc3dgeo.detect.dpm.model import N_BINS, NO_VIEWPOINT, Model
 from nyc3dgeo.detect.dpm.pyramid import regions
 from nyc3dgeo.detect.dpm.search import Candidates, candidates
@@ -49,9 +50,12 @@ class PartDetector:
     def detect(self, image: NDArray, search: Search | None = None) -> Viewed:
         """The candidates, best first. Placement suppresses them, once geography has had its say."""
         check_image(image)
-        outlook = search.outlook if isinstance(search, GroundSearch) else None
+        level = Levelled(image, search.outlook if isinstance(search, GroundSearch) else None)
+        height, width = level.image.shape[:2]
         with threadpool_limits(1, "blas"):
-            found = candidates(self.model, image, regions(image.shape[1], image.shape[0], outlook))
+            found = candidates(self.model, level.image, regions(width, height, level.outlook))
+        found = replace(found, boxes=level.in_photo(found.boxes))
+        found = found.take((found.boxes[:, 2:] - found.boxes[:, :2] > 2).all(axis=1))
         by_class = np.tile(_CAR_TRUCK_BUS, (len(found), 1))
         return Viewed(found.boxes, found.probabilities(self.model), by_class, self._views(found))
 

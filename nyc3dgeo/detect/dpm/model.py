@@ -140,7 +140,7 @@ class Model:
                 if stored["format"] != _FORMAT:
                     raise ValueError("a newer nyc3dgeo wrote it")
                 return cls(*(stored[field.name] for field in fields(cls)))
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        except (OSError, ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise ModelError(
                 f"{path} cannot be read as a part model ({error}). Give a file that "
                 "`nyc3dgeo train dpm` wrote, or dpm for the one that is shipped."

@@ -35,14 +35,18 @@ _COVERED = 0.1  # of a cell's energy is left once a part lies on it
 
 
 def start(crops: Sequence[Crop], *, unsupervised: bool) -> tuple[Model, list[Entry]]:
-    """Roots with no weights, and the features of the unoccluded crops, stretched to fit them."""
-    clear = [crop for crop in crops if not crop.occlusion]
-    return _by_shape(clear) if unsupervised else _by_viewpoint(clear)
+    """Roots with no weights, and the features of their first crops, stretched to fit them."""
+    return _by_shape(crops) if unsupervised else _by_viewpoint(crops)
 
 
 def _by_viewpoint(crops: Sequence[Crop]) -> tuple[Model, list[Entry]]:
     """A component for each bin, as wide as its crops usually are."""
-    clear = [crop for crop in crops if np.isfinite(crop.azimuth_deg)]
+    clear = [crop for crop in crops if np.isfinite(crop.azimuth_deg) and not crop.occlusion]
+    if not clear:
+        raise InputError(
+            "No unoccluded vehicle has a viewpoint. Give the crops an azimuth_deg or the labels a "
+            "heading_deg, or use --unsupervised, which needs no viewpoints."
+        )
     folded, bins = np.array(list(map(folded_bin, clear)), int), np.arange(N_BINS)
     counts = np.bincount(folded, minlength=N_BINS // 2 + 1).tolist()
     if short := [
@@ -60,17 +64,17 @@ def _by_viewpoint(crops: Sequence[Crop]) -> tuple[Model, list[Entry]]:
     return Model.of_roots(bins, twins, widths), _entries(components, cells)
 
 
-def _by_shape(clear: Sequence[Crop]) -> tuple[Model, list[Entry]]:
+def _by_shape(crops: Sequence[Crop]) -> tuple[Model, list[Entry]]:
     """The baseline: three groups by the box's shape, each split into left and right by looks."""
-    if len(clear) < _N_SHAPES * FEWEST_EXAMPLES:
+    if len(crops) < _N_SHAPES * FEWEST_EXAMPLES:
         raise InputError(
-            f"There are only {len(clear)} unoccluded vehicles to learn from. Add crops or labels, "
+            f"There are only {len(crops)} vehicles to learn from. Add crops or labels, "
             f"to have at least {_N_SHAPES * FEWEST_EXAMPLES}."
         )
-    aspects, widths, components, cells = _aspects(clear), [], [], []
+    aspects, widths, components, cells = _aspects(crops), [], [], []
     for shape, group in enumerate(np.array_split(np.argsort(aspects, kind="stable"), _N_SHAPES)):
         widths += 2 * [_width(aspects[group])]
-        own = np.array([_warped(clear[index], widths[-1]) for index in group])
+        own = np.array([_warped(crops[index], widths[-1]) for index in group])
         lopsided = (own - mirrored(own)).reshape(len(own), -1)
         side = TruncatedSVD(1, random_state=0).fit_transform(lopsided)[:, 0]
         components += list(2 * shape + (side < 0))

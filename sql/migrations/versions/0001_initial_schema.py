@@ -389,6 +389,9 @@ def upgrade() -> None:
             "searched_scale", sa.Double(), comment="How closely the camera called for looking"
         ),
         sa.Column(
+            "searched_view", sa.Text(), comment="The ground and the camera that limited the search"
+        ),
+        sa.Column(
             "people", sa.ARRAY(sa.REAL()), comment="Their boxes, end to end; NULL if not looked for"
         ),
         sa.Column(
