@@ -31,6 +31,7 @@ def is_searched(searched, box):
     for region in searched:
         _, top, _, bottom = region.box
         cell_px = (bottom - top) / region.n_rows
+        top, bottom = top + cell_px * np.array(region.kept)
         steps = np.log2(ROOT_ROWS * cell_px / (box[3] - box[1])) * LEVELS_PER_OCTAVE
         if abs(steps) < 1 and top + (ROOT_ROWS - 1) * cell_px <= box[3] <= bottom + cell_px:
             return True
@@ -72,12 +73,22 @@ def test_every_vehicle_on_the_ground_is_where_it_looks(
 
 def test_level_ground_spares_most_of_the_cells_and_a_doubtful_camera_none():
     def n_cells(view):
-        return sum(each.n_rows * each.n_columns for each in regions(1280, 720, view))
+        return sum(len(each.rows) * each.n_columns for each in regions(1280, 720, view))
 
     level = replace(outlook(DASHCAM), relief_m=np.zeros((1, 3)))
 
     assert n_cells(level) < n_cells(None) / 3
     assert n_cells(outlook(DASHCAM, tilt_accuracy_deg=30)) > 0.9 * n_cells(None)
+
+
+def test_where_it_looks_it_scores_as_it_would_with_no_camera():
+    view, detector = replace(outlook(DASHCAM), relief_m=np.zeros((1, 3))), Models("dpm").detector()
+    image, _ = photograph(view.camera, PosedShape(shape_named("wagon"), (2, 25, 0), 1.0))
+
+    limited, everywhere = detector.detect(image, detector.plan(view)), detector.detect(image)
+
+    assert limited.boxes[0] == pytest.approx(everywhere.boxes[0])
+    assert limited.scores[0] == pytest.approx(everywhere.scores[0], abs=1e-5)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (25, 400), (400, 9), (30, 30)])

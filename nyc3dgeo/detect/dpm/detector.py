@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from nyc3dgeo.detect.detector import Detections, Survey
 from nyc3dgeo.detect.dpm.levelling import Levelled
@@ -39,7 +39,7 @@ class GroundSearch(Search):
 
 class PartDetector:
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self._threads = model, ThreadpoolController()
 
     def plan(self, outlook: Outlook, *, briskly: bool = False) -> Search:
         """Only the scales and rows where a vehicle fits, which is as brisk as it gets."""
@@ -52,7 +52,7 @@ class PartDetector:
         check_image(image)
         level = Levelled(image, search.outlook if isinstance(search, GroundSearch) else None)
         height, width = level.image.shape[:2]
-        with threadpool_limits(1, "blas"):
+        with self._threads.limit(limits=1, user_api="blas"):
             found = candidates(self.model, level.image, regions(width, height, level.outlook))
         found = replace(found, boxes=level.in_photo(found.boxes))
         found = found.take((found.boxes[:, 2:] - found.boxes[:, :2] > 2).all(axis=1))

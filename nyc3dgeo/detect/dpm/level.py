@@ -22,6 +22,7 @@ class Region:
     box: tuple[int, int, int, int]
     n_columns: int  # of root cells
     n_rows: int
+    kept: tuple[int, int] | None = None  # the rows to score, if not all
 
     @classmethod
     def covering(cls, box: NDArray, cell_px: float) -> Region:
@@ -38,7 +39,13 @@ class Region:
         inside = image[max(y1, 0) : y2, max(x1, 0) : x2]
         top, bottom, left, right = (max(n, 0) for n in (-y1, y2 - height, -x1, x2 - width))
         whole = cv2.copyMakeBorder(inside, top, bottom, left, right, cv2.BORDER_REPLICATE)
-        return resize(whole, self.n_columns * ROOT_CELL_PX, self.n_rows * ROOT_CELL_PX)
+        scaled = resize(whole, self.n_columns * ROOT_CELL_PX, self.n_rows * ROOT_CELL_PX)
+        # Cut after scaling: half a pixel of difference in the sampling would change the scores.
+        return scaled[self.rows.start * ROOT_CELL_PX : self.rows.stop * ROOT_CELL_PX]
+
+    @property
+    def rows(self) -> range:
+        return range(*self.kept or (0, self.n_rows))
 
 
 class Level:
@@ -73,7 +80,7 @@ class Level:
 
     def boxes(self, places: NDArray, moved: NDArray | float = 0.0) -> NDArray:
         """Of the roots, in the photo, with each edge `moved` by so many cells."""
-        y, x, component = places.T
+        y, x, component = (places + np.array([self.region.rows.start, 0, 0])).T
         cells = np.column_stack([x, y, x + self.model.widths[component], y + ROOT_ROWS]) + moved
         return np.tile(self.region.box[:2], 2) + cells * self.cell_px
 

@@ -1,6 +1,7 @@
 """Which regions to score: every scale and row, or only those where a vehicle fits the ground."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,15 +32,20 @@ def regions(width_px: int, height_px: int, outlook: Outlook | None = None) -> It
             continue
         cell_px = tall_px / ROOT_ROWS
         margin_px = _MARGIN_CELLS * cell_px
-        # The same grid of cells as a search of every row, so the same scores. A root may stand in
-        # the margin, so these round inward.
+        # A root may stand in the margin, so these round inward.
         first = max(int(np.ceil((feet_px[0] - rows_px[1]) / cell_px)) - ROOT_ROWS, 0)
-        last = max(int((feet_px[-1] + rows_px[1]) / cell_px), first + ROOT_ROWS)
+        last, end = (
+            max(int((px + rows_px[1]) / cell_px), first + ROOT_ROWS)
+            for px in (feet_px[-1], height_px)
+        )
         step = max(int(_MOST_CELLS * cell_px / width_px), 4 * ROOT_ROWS)
-        for start in range(first, max(last - ROOT_ROWS, first + 1), step):
-            rows = np.array([start, min(start + step + ROOT_ROWS, last)]) * cell_px
-            box = (-margin_px, rows[0] - margin_px, width_px + margin_px, rows[1] + margin_px)
-            yield Region.covering(np.array(box), cell_px)
+        for start in range(0, max(end - ROOT_ROWS, 1), step):
+            stop = min(start + step + ROOT_ROWS, end)
+            top, bottom = max(first, start), min(last, stop)
+            if bottom - top >= ROOT_ROWS:
+                box = np.array([0, start * cell_px, width_px, stop * cell_px])
+                strip = Region.covering(box + margin_px * np.array([-1, -1, 1, 1]), cell_px)
+                yield replace(strip, kept=(top - start, bottom - start + 2 * _MARGIN_CELLS))
 
 
 def _fits(outlook: Outlook, rows_px: NDArray, talls_px: NDArray) -> NDArray:
