@@ -10,7 +10,7 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -m "not slow"
 
-# What `make test` leaves out: fresh installs, kills, QGIS, training, and whole scenes and videos.
+# What `make test` leaves out: fresh installs, kills, QGIS, Chromium, training, whole scenes, videos.
 test-full: $(INSTALLED)
 	$(BIN)/pytest -m slow
 

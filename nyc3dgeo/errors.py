@@ -15,3 +15,11 @@ class DatabaseError(Nyc3dgeoError):
 
 class ModelError(Nyc3dgeoError):
     """A neural model cannot be downloaded, converted or run."""
+
+
+class MissingError(InputError):
+    """A photo or a vehicle that was asked for is not in the database."""
+
+
+class ConflictError(Nyc3dgeoError):
+    """Someone else has changed what this change was based on."""

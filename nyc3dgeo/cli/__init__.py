@@ -20,6 +20,7 @@ from nyc3dgeo.cli import (
     query,
     results,
     run,
+    serve,
     stages,
     train,
 )
@@ -31,7 +32,7 @@ for command in (
     *(run.demo, run.run, database.init, database.status),
     *(stages.detect, stages.place, stages.match, query.query),
     *(results.evaluate, results.export, overlay.overlay, qgis.qgis),
-    *(compare.compare, calibrate.calibrate),
+    *(compare.compare, calibrate.calibrate, serve.serve),
 ):
     app.command()(command)
 load.app.add_typer(load_photos.app)

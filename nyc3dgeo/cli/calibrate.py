@@ -15,14 +15,13 @@ lazy from nyc3dgeo.load.video_times import frame_name
 lazy from nyc3dgeo.output.cameras_csv import put_camera
 lazy from nyc3dgeo.output.files import replacing
 lazy from nyc3dgeo.pipeline.calibrate import (
-    Calibrated,
+    Solved,
     calibrate_photo,
+    cautions,
     frame_to_calibrate,
     save_frame,
 )
 lazy from nyc3dgeo.progress import say, warn
-
-_LOOSE_FOCAL = 0.1
 
 
 def calibrate(
@@ -72,11 +71,11 @@ def calibrate(
         return
     has_database = db or DEFAULT_DATABASE in (name for name, *_ in list_databases())
     with open_database(db) if has_database else nullcontext() as conn:
-        result = calibrate_photo(conn, photo, points, crs, focal_px, time_s)
+        result, picture = calibrate_photo(conn, photo, points, crs, focal_px, time_s)
     solved_on = photo if time_s is None else Path(frame_name(str(photo), time_s))
     check = out.with_name(f"{photo.stem}-check.jpg")
     with replacing(check) as draft:
-        result.picture.save(draft, quality=92, subsampling=0)
+        picture.save(draft, quality=92, subsampling=0)
         replaced = put_camera(out, solved_on, result.columns, fixed=fixed or time_s is not None)
     _print_residuals(result, style)
     _describe(result)
@@ -87,7 +86,7 @@ def calibrate(
         warn(f"{check} is among the camera's photos. Move it away before you load them.")
 
 
-def _print_residuals(result: Calibrated, style: Format) -> None:
+def _print_residuals(result: Solved, style: Format) -> None:
     solution = result.solution
     rows = [
         {
@@ -101,7 +100,7 @@ def _print_residuals(result: Calibrated, style: Format) -> None:
     print_rows(list(rows[0]), rows, style)
 
 
-def _describe(result: Calibrated) -> None:
+def _describe(result: Solved) -> None:
     solution = result.solution
     # Adding 0 turns a rounded -0.0 into 0.0.
     tilt = {name: round(result.columns[name], 1) + 0 for name in ("pitch_deg", "roll_deg")}
@@ -115,15 +114,5 @@ def _describe(result: Calibrated) -> None:
     if result.columns["k1"]:
         say("The points show distortion: k1 is {k1:.3f}, k2 {k2:.3f}.".format(**result.columns))
     say(f"Heights: {result.heights}.")
-    rivals = " or ".join(result.names[row] for row in solution.also_suspect)
-    for name, used in zip(result.names, solution.used, strict=True):
-        if not used:
-            doubt = f" The fault may instead be in point {rivals}." if rivals else ""
-            warn(f"point {name} is a likely misclick, and was left out. Click it again.{doubt}")
-    if result.n_places < 5:
-        warn("four points fit almost any mistake. Add two more to have them checked.")
-    if solution.focal_accuracy > _LOOSE_FOCAL:
-        warn(
-            "the points barely tell the focal length from the camera's distance. Add points "
-            "nearer, farther or above the ground, or give --focal-px."
-        )
+    for caution in cautions(result, "give --focal-px"):
+        warn(caution)

@@ -17,6 +17,7 @@ lazy from nyc3dgeo.output.export import check_suffix, write_layer
 lazy from nyc3dgeo.pipeline import evaluate as stage
 lazy from nyc3dgeo.pipeline.evaluate import photos_of_split
 lazy from nyc3dgeo.pipeline.freshness import warn_if_stale, warn_if_unmatched
+lazy from nyc3dgeo.pipeline.labelling.export import export_labels
 lazy from nyc3dgeo.pipeline.layers import refuse_to_overwrite_input
 lazy from nyc3dgeo.progress import say
 
@@ -35,6 +36,11 @@ class Split(StrEnum):
     test = "test"
     train = "train"
     all = "all"
+
+
+class DataSet(StrEnum):
+    coco = "coco"
+    kitti = "kitti"
 
 
 def evaluate(
@@ -91,12 +97,21 @@ def export(
     file: Annotated[Path, typer.Argument(help="Ends in .csv, .geojson, .gpkg or .parquet.")],
     layer: Annotated[str, typer.Option(metavar="NAME", help=_LAYERS)] = "sightings",
     min_score: MinScore = 0.5,
+    data_set: Annotated[
+        DataSet | None,
+        typer.Option("--as", help="The labels, as coco (a .json) or kitti (a folder or a .zip)."),
+    ] = None,
     db: Db = None,
 ) -> None:
-    """Write a layer as CSV, GeoJSON, GeoPackage or GeoParquet."""
-    check_suffix(file)
+    """Write a layer as CSV, GeoJSON, GeoPackage or GeoParquet, or the labels as COCO or KITTI."""
+    if not data_set:
+        check_suffix(file)
     with open_database(db) as conn:
         refuse_to_overwrite_input(conn, file)
+        if data_set:
+            export_labels(conn, file, data_set)
+            say(f"Wrote the labels of the photos that are done to {file}")
+            return
     frame = Database(db).layer(layer, min_score=min_score)
     write_layer(file, layer, frame)
     say(f"Wrote {counted(len(frame), 'row')} of {layer} to {file}")

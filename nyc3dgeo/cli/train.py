@@ -12,18 +12,31 @@ import typer
 from nyc3dgeo.cli.options import Device, Format, FormatOption, group
 from nyc3dgeo.cli.printing import print_rows
 from nyc3dgeo.detect import CPU
-lazy from nyc3dgeo.db.connection import DEFAULT_DATABASE
+lazy from nyc3dgeo.db.connection import DEFAULT_DATABASE, open_database
 lazy from nyc3dgeo.detect.dpm.training import Recipe
 lazy from nyc3dgeo.detect.training import train_heads
+lazy from nyc3dgeo.evaluate.protocol import MAX_OCCLUSION
 lazy from nyc3dgeo.pipeline.train_dpm import Sources, train_dpm
+lazy from nyc3dgeo.pipeline.training_examples import read_labelled
 
 app = group("Train models on your own labels.")
+
+_Folders = Annotated[
+    list[Path] | None, typer.Argument(help="Crops: each has images/ and labels.csv.")
+]
+_LabelledDb = Annotated[
+    str | None,
+    typer.Option(
+        "--db", metavar="NAME|URL", help="Learn from its labelled photos. Implied by no folders."
+    ),
+]
 
 
 @app.command()
 def heads(
-    folders: Annotated[list[Path], typer.Argument(help="Each has images/ and labels.csv.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="Use it with --heads FILE.")],
+    folders: _Folders = None,
+    db: _LabelledDb = None,
     adapt_steps: Annotated[
         int, typer.Option(min=0, help="First fine-tune the encoder for this many batches.")
     ] = 0,
@@ -31,7 +44,13 @@ def heads(
     style: FormatOption = Format.table,
 ) -> None:
     """Train the viewpoint, shape and edge heads on crops, and print their held-out figures."""
-    _print(map(asdict, train_heads(folders, out, adapt_steps, device)), style)
+    labelled = []
+    if db := _database(db, folders):
+        with open_database(db) as conn:
+            labelled = [
+                crop for crop in read_labelled(conn).crops if crop.occlusion <= MAX_OCCLUSION
+            ]
+    _print(map(asdict, train_heads(folders or [], out, adapt_steps, device, labelled)), style)
 
 
 class Loss(StrEnum):
@@ -42,17 +61,8 @@ class Loss(StrEnum):
 @app.command()
 def dpm(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Use it with --detector FILE.npz.")],
-    folders: Annotated[
-        list[Path] | None, typer.Argument(help="Crops: each has images/ and labels.csv.")
-    ] = None,
-    db: Annotated[
-        str | None,
-        typer.Option(
-            "--db",
-            metavar="NAME|URL",
-            help="Its labelled photos give vehicles and background. Implied by no folders.",
-        ),
-    ] = None,
+    folders: _Folders = None,
+    db: _LabelledDb = None,
     negatives: Annotated[
         list[Path] | None,
         typer.Option(metavar="DIR", help="More photos to take background from. May be repeated."),
@@ -74,11 +84,13 @@ def dpm(
     style: FormatOption = Format.table,
 ) -> None:
     """Train the paper's part model. If it is interrupted, the same command goes on from there."""
-    if not folders and not db:
-        db = os.environ.get("NYC3DGEO_DB") or DEFAULT_DATABASE
-    sources = Sources(folders or [], db, negatives or [], all_labelled)
+    sources = Sources(folders or [], _database(db, folders), negatives or [], all_labelled)
     done = train_dpm(sources, out, Recipe(loss.value, unsupervised, seed))
     _print((each._asdict() for each in done), style)
+
+
+def _database(db: str | None, folders: list[Path] | None) -> str | None:
+    return db if db or folders else os.environ.get("NYC3DGEO_DB") or DEFAULT_DATABASE
 
 
 def _print(figures: Iterable[Mapping[str, object]], style: Format) -> None:

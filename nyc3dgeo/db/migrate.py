@@ -11,7 +11,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 from geoalchemy2 import Geometry, alembic_helpers
 
-from nyc3dgeo.db import sql_files, tables, traffic_tables  # noqa: F401 (they fill the metadata)
+from nyc3dgeo.db import people_tables, sql_files, tables, traffic_tables  # noqa: F401 (metadata)
 from nyc3dgeo.db.declaring import metadata
 from nyc3dgeo.db.schema import SCHEMA, create_namespace
 from nyc3dgeo.errors import DatabaseError

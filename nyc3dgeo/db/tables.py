@@ -271,7 +271,11 @@ table(
     *numbers("visual_score", "elevation_score", "coverage_score", nullable=True),
     *numbers("orientation_score", "paper_score", nullable=True),
     Column("covariance", ARRAY(REAL), comment="Of x and y by rows, if the camera were exact"),
+    Column("unrejected_score", Double, comment="Kept while a person's verdict makes score 0"),
 )
+
+_UNREJECTED = metadata.tables["sighting"].c.unrejected_score
+Index("sighting_rejected_idx", _UNREJECTED, postgresql_where=_UNREJECTED.is_not(None))
 
 # Where a sighting's vehicle was at that time, given all its sightings.
 table(
@@ -292,33 +296,4 @@ table(
     link("sighting", "CASCADE", prefix="other_"),
     required("probability", Double),
     required("decided_by", Text),
-)
-
-# People's work. Nothing here refers to a row that a rerun replaces, and no delete cascades to it.
-
-# Ground truth. One with no source was made in the database.
-table(
-    "label",
-    link("photo", "RESTRICT"),
-    link("source", "RESTRICT", nullable=True),
-    Column("track", Text),
-    required("class", Text),
-    *numbers(*_BOX),
-    *numbers("occlusion", "truncated", nullable=True),
-    geometry("geom", "POINT", nullable=True),
-    *numbers("elevation_m", "heading_deg", *_SIZE, "range_m", nullable=True),
-    Column("superseded_at", INSTANT, comment="When a newer version of its file was loaded"),
-)
-
-# A person's verdict on the vehicle in a box, or on a pair of them.
-table(
-    "correction",
-    Column(
-        "kind", Text, CheckConstraint("kind IN ('reject', 'same', 'different')"), nullable=False
-    ),
-    link("photo", "RESTRICT"),
-    required("box", ARRAY(Double)),
-    link("photo", "RESTRICT", nullable=True, prefix="other_"),
-    Column("other_box", ARRAY(Double)),
-    required("made_at", INSTANT, server_default=func.now()),
 )

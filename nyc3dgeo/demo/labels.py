@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from nyc3dgeo.demo import layout
 from nyc3dgeo.demo.layout import Site
 from nyc3dgeo.geometry.camera import Camera
+from nyc3dgeo.overlay.occlusion import occlusion_level
 from nyc3dgeo.shapes.mesh import Mesh
 from nyc3dgeo.shapes.raster import PosedShape, rasterise
 
-# A vehicle's occlusion is the number of these that its visible fraction falls short of.
-_VISIBLE_FRACTIONS = np.array([0.9, 0.6, 0.25])
 _LEAST_VISIBLE_PX = 12.0
 _SILHOUETTE_PX = 96
 
@@ -43,7 +42,7 @@ def label_rows(
             "track": track,
             "class": kind if kind in ("van", "truck", "bus") else "car",
             **dict(zip(("x1", "y1", "x2", "y2"), box.ravel().round(1), strict=True)),
-            "occlusion": np.count_nonzero(visible_fraction < _VISIBLE_FRACTIONS),
+            "occlusion": occlusion_level(visible_fraction),
             "truncated": int(not frame.contains(hull)),
             "lon": round(lon, 8),
             "lat": round(lat, 8),

@@ -20,7 +20,7 @@ _TYPES_BY_LABEL = {name: (name,) for name in TYPES} | {
     "car": ("sedan", "hatchback", "suv", "minivan"),
 }
 # A detection data set's `class` is coarser: its vans include minivans.
-_TYPES_BY_CLASS = _TYPES_BY_LABEL | {"van": ("minivan", "van")}
+TYPES_BY_CLASS = _TYPES_BY_LABEL | {"van": ("minivan", "van")}
 _BOX_COLUMNS = ("x1", "y1", "x2", "y2")
 _SIZE_COLUMNS = ("length_m", "width_m", "height_m")
 _MODEL_SIZES = Path(__file__).parent / "weights" / "model_sizes.csv"
@@ -83,7 +83,7 @@ def read_crop_set(folder: Path, *, unlabelled: bool = False) -> list[Crop]:
 
 def _read_types(table: Table) -> list[tuple[str, ...]]:
     column = next(filter(table.has, ("body_type", "type")), "class")
-    known = _TYPES_BY_CLASS if column == "class" else _TYPES_BY_LABEL
+    known = TYPES_BY_CLASS if column == "class" else _TYPES_BY_LABEL
     labels = [cell.lower() for cell in table.text(column)]
     for row, label in enumerate(labels):
         if label and label not in known:

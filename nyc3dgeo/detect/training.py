@@ -45,13 +45,18 @@ class SetReport:
 
 
 def train_heads(
-    crop_folders: Sequence[Path], out: Path, adapt_steps: int = 0, device: str = CPU
+    crop_folders: Sequence[Path],
+    out: Path,
+    adapt_steps: int = 0,
+    device: str = CPU,
+    labelled: Sequence[Crop] = (),
 ) -> list[SetReport]:
     """Write heads for `load_heads` to `out`, which changes only if training succeeds.
 
     Without `adapt_steps` the shipped adapter is kept, and so is a head that has no labels.
+    `labelled` are crops from the database.
     """
-    sets = _read_sets(crop_folders)
+    sets = _read_sets(crop_folders, labelled)
     if out.is_dir():
         raise InputError(f"{out} is a folder. Give --out a file's name, such as heads.npz.")
     held_out = [hold_out(crops) for crops in sets.values()]
@@ -72,21 +77,22 @@ def train_heads(
         heads |= _fit(tasks, lessons, [crops for crops in tests if crops], encoder)
         write_heads(draft, adapter, heads)
     return [
-        SetReport(str(folder), len(sets[folder]), len(crops), **_figures(crops, encoder, heads))
+        SetReport(folder, len(sets[folder]), len(crops), **_figures(crops, encoder, heads))
         for folder, crops in zip(sets, tests, strict=True)
     ]
 
 
-def _read_sets(folders: Sequence[Path]) -> dict[Path, list[Crop]]:
-    if not folders:
-        raise InputError("There is nothing to train on. Give at least one folder of crops.")
+def _read_sets(folders: Sequence[Path], labelled: Sequence[Crop]) -> dict[str, list[Crop]]:
+    if not folders and not labelled:
+        raise InputError("There is nothing to train on. Give a folder of crops, or --db.")
     # Each folder once and in one order, so that the same folders give the same heads.
     distinct = {folder.resolve(): folder for folder in folders}
-    sets = {distinct[key]: read_crop_set(distinct[key]) for key in sorted(distinct)}
+    sets = {str(distinct[key]): read_crop_set(distinct[key]) for key in sorted(distinct)}
+    sets |= {"the database": list(labelled)} if labelled else {}
     count = sum(map(len, sets.values()))
     if count < _FEWEST_CROPS:
         raise InputError(
-            f"There are only {count} labelled crops in {', '.join(map(str, sets))}. "
+            f"There are only {count} labelled crops in {', '.join(sets)}. "
             f"Give at least {_FEWEST_CROPS}; good heads take thousands."
         )
     return sets

@@ -109,7 +109,7 @@ class Lens:
         )
 
     @cached_property
-    def _fold_radius(self) -> float:
+    def fold_radius(self) -> float:
         """Where the polynomial turns back, and would draw points beside the camera in view."""
         radii = np.linspace(0, _WIDEST_RADIUS, 2001)
         slopes = np.diff(radii * self._radial(radii**2)) / radii[1]
@@ -117,7 +117,7 @@ class Lens:
         return float(radii[max(folded[0], 1)]) if len(folded) else _WIDEST_RADIUS
 
     def _distort(self, points: NDArray) -> NDArray:
-        beyond_fold = np.maximum(np.linalg.norm(points, axis=-1) / self._fold_radius, 1.0)
+        beyond_fold = np.maximum(np.linalg.norm(points, axis=-1) / self.fold_radius, 1.0)
         x, y = np.moveaxis(points, -1, 0) / beyond_fold
         p1, p2 = self.distortion[2:4]
         radius_squared = x * x + y * y

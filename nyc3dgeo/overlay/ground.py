@@ -14,6 +14,8 @@ from nyc3dgeo.shapes.sightlines import coarse_rays
 
 GroundAt = Callable[[NDArray], NDArray]  # the heights of (N, 2) points; NaN where none is known
 
+EYE_LEVEL_M = 1.7  # for a camera over ground of which nothing is known
+
 _STEP = 0.02  # between vertices, as a share of their distance from the camera
 _FINEST_M = 0.25
 _BLOCK, _MOST_BLOCKS = 8, 20_000
@@ -87,6 +89,7 @@ class Ground:
             for spoke, along_m in enumerate(sampled_m.T):
                 known = ~np.isnan(along_m)
                 self._heights_m[:, spoke] = np.interp(ranges_m, ranges_m[known], along_m[known])
+        self.samples = ranges_m, self._bearings, self._heights_m
         heights_m = np.vstack([self._heights_m, self._heights_m[-1]])
         points = np.dstack([self._fan(np.append(ranges_m, _HORIZON_M)), heights_m])
         self.mesh = grid_mesh(points if relief else points[[0, -1]], 0)

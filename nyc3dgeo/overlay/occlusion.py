@@ -17,6 +17,11 @@ NO_VEHICLE, VISIBLE, BEHIND_VEHICLE, BEHIND_BUILDING = range(4)
 STATE_PALETTE = np.array([(0, 0, 0), (220, 40, 40), (255, 255, 255), (255, 190, 0)], np.uint8)
 
 
+def occlusion_level(visible_fraction: float) -> int:
+    """From 0, fully visible, to 3."""
+    return sum(bool(visible_fraction < least) for least in (0.9, 0.6, 0.25))
+
+
 class Occlusion:
     """Images number the vehicles from 1, and have 0 for none."""
 

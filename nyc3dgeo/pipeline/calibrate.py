@@ -26,18 +26,19 @@ from nyc3dgeo.register.terrain import terrain_of
 
 _FARTHEST_M = 5000
 _LOWEST_CAMERA_M = 0.05
+_LOOSE_FOCAL = 0.1
 # Points taken as level tilt the camera by their street's slope, which is about this.
 _USUAL_SLOPE_DEG = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Calibrated:
+class Solved:
     names: list[str]
+    places: NDArray
     solution: Calibration
     columns: dict[str, float]  # of a cameras CSV; NaN for an empty cell
     heights: str  # where they come from
-    picture: Image.Image
-    n_places: int  # different ones, among the points that are used
+    lines: dict[str, NDArray]  # of the map, or for want of one a grid
 
 
 def frame_to_calibrate(path: Path, at_s: float | None) -> float | None:
@@ -63,21 +64,28 @@ def calibrate_photo(
     crs: str | None = None,
     focal_px: float | None = None,
     video_time_s: float | None = None,
-) -> Calibrated:
+) -> tuple[Solved, Image.Image]:
     """The database, if there is one, gives the ground's heights and the map to draw."""
     require(photo)
     image = read_pixels(photo, 1, video_time_s)
     size_px = image.shape[1], image.shape[0]
     points = read_points(points_file, size_px, crs)
     try:
-        return _calibrated(conn, image, points, focal_px)
+        solved = solve_points(conn, points, size_px, focal_px)
     except InputError as error:
         raise InputError(f"{points_file}: {error}") from error
+    camera, used = solved.solution.camera, solved.solution.used
+    picture = draw_map(image, camera, solved.lines)
+    draw_points(picture, camera, points.pixels, solved.places, solved.names, used)
+    return solved, picture
 
 
-def _calibrated(
-    conn: psycopg.Connection | None, image: NDArray, points: Points, focal_px: float | None
-) -> Calibrated:
+def solve_points(
+    conn: psycopg.Connection | None,
+    points: Points,
+    size_px: tuple[int, int],
+    focal_px: float | None,
+) -> Solved:
     if not len(points):
         raise InputError(f"no point is enabled. Enable {FEWEST_POINTS} or more.")
     middle = np.median(points.lonlat, axis=0)
@@ -96,7 +104,7 @@ def _calibrated(
         np.isnan(points.elevation_m), terrain.ground_at(xy) + above_m, points.elevation_m
     )
     places = np.column_stack([xy, z_m])
-    solution = calibrate(points.pixels, places, (image.shape[1], image.shape[0]), focal_px)
+    solution = calibrate(points.pixels, places, size_px, focal_px)
 
     camera = solution.camera
     ground_m = np.append(terrain.ground_at(camera.position[None, :2]), np.median(z_m - above_m))
@@ -108,12 +116,29 @@ def _calibrated(
         )
     reach_m = np.linalg.norm(xy - camera.position[:2], axis=1)[solution.used].max() + 50
     lines = map_lines(conn, camera, height_m, terrain.ground_at, reach_m) if conn else {}
-    picture = draw_map(image, camera, lines or grid_lines(xy[solution.used], terrain.ground_at))
-    names = points.names.tolist()
-    draw_points(picture, camera, points.pixels, places, names, solution.used)
+    lines = lines or grid_lines(xy[solution.used], terrain.ground_at)
     columns = _columns(solution, crs, height_m, terrain.has_datum)
-    n_places = len(np.unique(places[solution.used].round(2), axis=0))
-    return Calibrated(names, solution, columns, terrain.note, picture, n_places)
+    return Solved(points.names.tolist(), places, solution, columns, terrain.note, lines)
+
+
+def cautions(solved: Solved, give_focal: str) -> list[str]:
+    """`give_focal` says how a known focal length is given."""
+    solution = solved.solution
+    rivals = " or ".join(solved.names[row] for row in solution.also_suspect)
+    doubt = f" The fault may instead be in point {rivals}." if rivals else ""
+    found = [
+        f"point {name} is a likely misclick, and was left out. Click it again.{doubt}"
+        for name, used in zip(solved.names, solution.used, strict=True)
+        if not used
+    ]
+    if len(np.unique(solved.places[solution.used].round(2), axis=0)) <= FEWEST_POINTS:
+        found.append("four points fit almost any mistake. Add two more to have them checked.")
+    if solution.focal_accuracy > _LOOSE_FOCAL:
+        found.append(
+            "the points barely tell the focal length from the camera's distance. Add points "
+            f"nearer, farther or above the ground, or {give_focal}."
+        )
+    return found
 
 
 def _serves(conn: psycopg.Connection, lonlat: NDArray) -> bool:

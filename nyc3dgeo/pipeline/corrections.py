@@ -6,28 +6,42 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.evaluate.protocol import MIN_IOU
 from nyc3dgeo.geometry.boxes import iou
+from nyc3dgeo.place import CONFIDENT
 
 
 def read_corrections(conn: psycopg.Connection) -> dict[str, NDArray]:
-    """By kind, (N, 2) sighting ids; the second is 0 for `reject`. A pair's latest verdict holds."""
+    """By kind, (N, 2) sighting ids. A pair's latest verdict holds."""
     verdicts = {}
     for kind, photo_id, box, other_photo_id, other_box in conn.execute(
-        "SELECT kind, photo_id, box, other_photo_id, other_box FROM correction ORDER BY made_at, id"
+        """SELECT kind, photo_id, box, other_photo_id, other_box FROM correction
+           WHERE kind <> 'reject' ORDER BY made_at, id"""
     ).fetchall():
         one = _sighting_in(conn, photo_id, box)
-        if kind == "reject":
-            verdicts[one, 0] = kind
-        elif one and (other := _sighting_in(conn, other_photo_id, other_box)):
+        if one and (other := _sighting_in(conn, other_photo_id, other_box)):
             verdicts[min(one, other), max(one, other)] = kind
     return {
         kind: np.array([ids for ids, own in verdicts.items() if own == kind], int).reshape(-1, 2)
-        for kind in ("reject", "same", "different")
+        for kind in ("same", "different")
     }
 
 
+def apply_rejections(conn: psycopg.Connection) -> None:
+    """A rejected sighting scores 0, and gets its score back if the verdict is withdrawn."""
+    verdicts = conn.execute("SELECT photo_id, box FROM correction WHERE kind = 'reject'").fetchall()
+    conn.execute(
+        """UPDATE sighting
+           SET score = CASE WHEN id = ANY(%(ids)s) THEN 0 ELSE unrejected_score END,
+               unrejected_score = CASE WHEN id = ANY(%(ids)s)
+                                       THEN coalesce(unrejected_score, score) END
+           WHERE id = ANY(%(ids)s) OR unrejected_score IS NOT NULL""",
+        {"ids": [_sighting_in(conn, *each) for each in verdicts]},
+    )
+
+
 def _sighting_in(conn: psycopg.Connection, photo_id: int | None, box: list[float] | None) -> int:
-    """0 if none fills the box."""
-    query = "SELECT id, x1, y1, x2, y2 FROM sightings WHERE photo_id = %s"
+    """0 if no confident one fills the box."""
+    query = f"""SELECT s.id, x1, y1, x2, y2 FROM sighting s JOIN detection d ON d.id = detection_id
+                WHERE s.photo_id = %s AND coalesce(unrejected_score, s.score) >= {CONFIDENT}"""
     rows: NDArray = np.array(conn.execute(query, [photo_id]).fetchall())
     if not len(rows) or np.shape(box or []) != (4,):
         return 0

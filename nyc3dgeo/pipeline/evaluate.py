@@ -28,12 +28,10 @@ _VEHICLE_COLUMNS = """photo_id, ARRAY[x1, y1, x2, y2] AS box, ARRAY[ST_X(geom), 
 
 
 def labelled_photos(conn: psycopg.Connection, among: Sequence[int] | None = None) -> list[int]:
-    """A photo with no label at all is taken as unlabelled, not as an empty street."""
-    rows = conn.execute(
-        "SELECT DISTINCT photo_id FROM labels WHERE coalesce(photo_id = ANY(%s), true) ORDER BY 1",
-        [among],
-    )
-    return [photo_id for (photo_id,) in rows]
+    """Those that are done. In any other, a vehicle with no label would pass for a false alarm."""
+    query = """SELECT id FROM labelling
+               WHERE state = 'done' AND coalesce(id = ANY(%s), true) ORDER BY id"""
+    return [photo_id for (photo_id,) in conn.execute(query, [among])]
 
 
 def photos_of_split(conn: psycopg.Connection, split: str) -> list[int]:
@@ -145,7 +143,8 @@ def _require_labels(conn: psycopg.Connection, among: Sequence[int] | None) -> li
     if not photo_ids:
         raise InputError(
             f"The database {conn.info.dbname} has no labels to measure against. Load some with "
-            "`nyc3dgeo load labels`, or pick another database with --db."
+            "`nyc3dgeo load labels`, mark photos as done in `nyc3dgeo serve`, or pick another "
+            "database with --db."
         )
     query = "SELECT FROM photo WHERE id = ANY(%s) AND place_fingerprint IS NOT NULL LIMIT 1"
     if not conn.execute(query, [photo_ids]).rowcount:

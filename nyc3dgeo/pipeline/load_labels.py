@@ -16,6 +16,7 @@ from nyc3dgeo.pipeline.boxes import boxes_in_photos, vehicles_among
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.pipeline.sources import claim_source
 from nyc3dgeo.progress import say
+from nyc3dgeo.wording import counted
 lazy from nyc3dgeo.pipeline.stored import read_photos
 
 _FARTHEST_M = 5000
@@ -53,6 +54,12 @@ def load_labels(
         copy_columns(conn, "label", columns | {"geom": points, "source_id": source_id}, crs.srid)
         _refuse_distant(conn, source, source_id)
         _supersede_repeated(conn, source, source_id)
+        query = "SELECT FROM sheet WHERE photo_id = ANY(%s)"
+        if n_edited := conn.execute(query, [rows.photo_id.unique().tolist()]).rowcount:
+            say(
+                f"{source.path} does not apply to {counted(n_edited, 'photo')} whose labels were "
+                "edited in `nyc3dgeo serve`."
+            )
     return source_id, n_labels
 
 

@@ -106,6 +106,7 @@ def _labelled(
         """SELECT p.name, p.video_time_s FROM photo p JOIN source s ON s.id = p.source_id
            WHERE (s.path = %s OR starts_with(p.name, %s || '/')) AND p.id IN (
                SELECT photo_id FROM label WHERE superseded_at IS NULL
+               UNION ALL SELECT photo_id FROM sheet
                UNION ALL SELECT unnest(ARRAY[photo_id, other_photo_id]) FROM correction)""",
         [str(path.resolve()), video_name],
     )

@@ -14,7 +14,7 @@ from nyc3dgeo.match.joining.fusion import fuse
 from nyc3dgeo.match.joining.linking import Told, join
 from nyc3dgeo.match.joining.second_look import SecondLook
 from nyc3dgeo.pipeline.comparisons import compare
-from nyc3dgeo.pipeline.corrections import read_corrections
+from nyc3dgeo.pipeline.corrections import apply_rejections, read_corrections
 from nyc3dgeo.pipeline.freshness import is_matched, match_fingerprint
 from nyc3dgeo.pipeline.observations import read_observed
 from nyc3dgeo.pipeline.traffic import trace_new_looks, trace_photos
@@ -27,14 +27,13 @@ def match_sightings(
 ) -> None:
     """All or nothing. `again` does it even if the vehicles are up to date."""
     matcher = matcher or _usual_matcher(conn)
+    apply_rejections(conn)
     if not again and is_matched(conn, matcher):
         trace_new_looks(conn)
         return
     say("Matching vehicles...")
     inputs, corrections = match_fingerprint(conn), read_corrections(conn)
     stored, seen = read_observed(conn)
-    is_kept = ~np.isin(stored.id, corrections["reject"])
-    stored, seen = stored.take(is_kept), seen.take(is_kept)
     if matcher == "paper":  # which uses nothing that was trained
         seen = replace(seen, embedding=np.zeros_like(seen.embedding))
     told = Told(*(_rows_of(corrections[kind], stored.id) for kind in ("same", "different")))

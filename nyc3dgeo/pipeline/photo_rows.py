@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.db.bulk import copy_columns
 from nyc3dgeo.errors import InputError
-from nyc3dgeo.geometry.camera import angles_from_rotation
+from nyc3dgeo.geometry.camera import Lens, angles_from_rotation
 from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.load.cameras.posed import PosedPhoto
 from nyc3dgeo.load.times import on_local_clock
@@ -107,7 +107,9 @@ class PhotoRows:
         conn.execute("DROP TABLE incoming")
         conn.execute("ANALYZE photo (camera_id)")
         conn.execute(
-            "DELETE FROM camera c WHERE NOT EXISTS (SELECT FROM photo WHERE camera_id = c.id)"
+            """DELETE FROM camera c WHERE NOT EXISTS (SELECT FROM photo WHERE camera_id = c.id)
+               AND id NOT IN (SELECT unnest(ARRAY[replaced_camera_id, camera_id])
+                              FROM recalibration)"""
         )
         self._clock.report()
 
@@ -131,18 +133,24 @@ class PhotoRows:
         return [stored[key] for key in keys]
 
     def _stored_ids(self, keys: list[str]) -> dict[str, int]:
-        query = "SELECT fingerprint, id FROM camera WHERE fingerprint = ANY(%s)"
+        query = """SELECT fingerprint, coalesce(r.camera_id, c.id)
+                   FROM camera c LEFT JOIN recalibration r ON r.replaced_camera_id = c.id
+                   WHERE fingerprint = ANY(%s)"""
         # A prepared plan would go on scanning the table as it did while the table was small.
         return dict(self._conn.execute(query, [keys], prepare=False).fetchall())
+
+
+def lens_columns(lens: Lens) -> dict[str, object]:
+    columns = {name: getattr(lens, name) for name in _FROM_LENS}
+    return columns | {"distortion": list(map(float, lens.distortion))}
 
 
 def _camera_row(photo: PosedPhoto, world_from_enu: NDArray) -> dict[str, object]:
     lens, cam_from_enu = photo.camera.lens, photo.camera.cam_from_world
     heading_deg, pitch_deg, roll_deg = angles_from_rotation(cam_from_enu)
     return {
-        **{name: getattr(lens, name) for name in _FROM_LENS},
+        **lens_columns(lens),
         **{name: getattr(photo.pose, name) for name in _FROM_POSE},
-        "distortion": list(map(float, lens.distortion)),
         "cam_from_world": (cam_from_enu @ world_from_enu.T).ravel().tolist(),
         "heading_deg": heading_deg,
         "pitch_deg": pitch_deg,

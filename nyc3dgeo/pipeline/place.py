@@ -9,6 +9,7 @@ from nyc3dgeo.db.bulk import copy_columns
 from nyc3dgeo.db.settings import map_crs
 from nyc3dgeo.geometry.camera import Camera
 from nyc3dgeo.geometry.crs import MapCRS
+from nyc3dgeo.pipeline.corrections import apply_rejections
 from nyc3dgeo.pipeline.freshness import IS_DETECTED, PLACE_INPUTS, map_fingerprint
 from nyc3dgeo.pipeline.geography import Geography
 from nyc3dgeo.pipeline.methods import METHODS, Sightings
@@ -46,6 +47,7 @@ def place_photos(conn: psycopg.Connection, method: str = "fit", *, again: bool =
                 f"UPDATE photo SET place_fingerprint = %s || {PLACE_INPUTS} WHERE id = ANY(%s)",
                 [*inputs, photo_ids],
             )
+    apply_rejections(conn)
     conn.execute("ANALYZE sighting")
     return len(pending)
 

@@ -18,7 +18,7 @@ from nyc3dgeo.detect.dpm.model import Model
 from nyc3dgeo.detect.dpm.training import Recipe, Round, finished, rounds
 from nyc3dgeo.errors import InputError, ModelError
 from nyc3dgeo.output.files import replacing, require_writable
-from nyc3dgeo.pipeline import dpm_examples
+from nyc3dgeo.pipeline import training_examples
 from nyc3dgeo.pipeline.freshness import fingerprint
 from nyc3dgeo.progress import say
 from nyc3dgeo.wording import counted
@@ -55,10 +55,10 @@ def gather(sources: Sources, recipe: Recipe, unfinished: Path) -> tuple[Examples
         for paths in (sources.crop_folders, sources.negatives)
     )
     crop_sets = [read_crop_set(folder, unlabelled=True) for _, folder in crops]
-    backdrop_sets = [dpm_examples.read_backdrops(path) for _, path in negatives]
+    backdrop_sets = [training_examples.read_backdrops(path) for _, path in negatives]
     if sources.db:
         with open_database(sources.db) as conn:
-            labelled = dpm_examples.read_labelled(conn)
+            labelled = training_examples.read_labelled(conn)
         crop_sets, backdrop_sets = (
             [labelled.crops, *crop_sets],
             [labelled.backdrops, *backdrop_sets],
@@ -72,9 +72,9 @@ def gather(sources: Sources, recipe: Recipe, unfinished: Path) -> tuple[Examples
         )
     if sources.all_labelled:
         return both
-    find = partial(_remembered, dpm_examples.neural_finder(), unfinished)
+    find = partial(_remembered, training_examples.neural_finder(), unfinished)
     learned, held = (
-        Examples(each.crops, dpm_examples.with_vehicles_found(each.backdrops, find))
+        Examples(each.crops, training_examples.with_vehicles_found(each.backdrops, find))
         for each in both
     )
     return learned, held
@@ -115,7 +115,7 @@ def _check_destination(out: Path) -> None:
     require_writable(out.parent)
 
 
-def _remembered(find: dpm_examples.Finder, folder: Path, image: NDArray) -> NDArray:
+def _remembered(find: training_examples.Finder, folder: Path, image: NDArray) -> NDArray:
     file = folder / f"{hashlib.sha256(np.ascontiguousarray(image)).hexdigest()}.npz"
     if not file.exists():
         _save(file, {"boxes": find(image)})

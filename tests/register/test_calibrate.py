@@ -105,14 +105,14 @@ def test_points_that_cannot_fix_a_camera_are_refused(places, cause):
 def test_points_off_the_ground_give_an_elevation_too(photo, tmp_path):
     places = np.vstack([GROUND[:4], [(-8, 25, 7), (18, 25, 8)]])
 
-    result = calibrate_photo(None, photo, write_points(tmp_path / "p.csv", places, with_z=True))
+    result, _ = calibrate_photo(None, photo, write_points(tmp_path / "p.csv", places, with_z=True))
 
     assert_is_the_camera(result.columns)
     assert result.columns["elevation_m"] == pytest.approx(27, abs=0.03)
 
 
 def test_ground_that_is_only_taken_as_level_leaves_the_tilt_in_doubt(photo, tmp_path):
-    columns = calibrate_photo(None, photo, write_points(tmp_path / "p.csv")).columns
+    columns = calibrate_photo(None, photo, write_points(tmp_path / "p.csv"))[0].columns
 
     assert_is_the_camera(columns)
     assert np.isnan(columns["elevation_m"])
@@ -129,7 +129,7 @@ def test_qgis_points_count_upward_in_their_own_crs_and_may_be_disabled(photo, tm
     header = f"#CRS: {CRS(2263).to_wkt()}\nmapX,mapY,sourceX,sourceY,enable,dX,dY,residual"
     (tmp_path / "a.points").write_text("\n".join([header, *rows]))
 
-    result = calibrate_photo(None, photo, tmp_path / "a.points")
+    result, _ = calibrate_photo(None, photo, tmp_path / "a.points")
 
     assert_is_the_camera(result.columns)
     assert len(result.names) == 7

@@ -15,12 +15,12 @@ from nyc3dgeo.db.bulk import read_columns
 from nyc3dgeo.db.settings import map_crs, read_settings
 from nyc3dgeo.geometry.camera import Camera
 from nyc3dgeo.load.photos import read_unchanged_pixels
+from nyc3dgeo.overlay.ground import EYE_LEVEL_M
 from nyc3dgeo.pipeline.freshness import IS_PLACED, map_fingerprint
 from nyc3dgeo.pipeline.stored import in_chunks, read_photos
 from nyc3dgeo.shapes.catalogue import shape_named
 from nyc3dgeo.shapes.raster import PosedShape
 
-_EYE_LEVEL_M = 1.7  # for a camera over ground of which nothing is known
 # A correction that was made for an earlier camera must not turn the one that replaced it.
 _FITTED = f"""(SELECT id, camera_id, CASE WHEN {IS_PLACED} THEN fitted_rotation END AS fitted
                FROM photo WHERE active) photo"""
@@ -77,7 +77,7 @@ def read_shots(
                 camera_id=camera_id,
                 camera=camera,
                 map_camera=_turned(camera, fixed.get(camera_id)),
-                ground_m=eye_m - _EYE_LEVEL_M if np.isnan(ground_m) else ground_m,
+                ground_m=eye_m - EYE_LEVEL_M if np.isnan(ground_m) else ground_m,
                 on_raster=not np.isnan(photo["ground_m"]),
                 mask=shapely.from_wkb(photo["mask"]),
                 vehicles=[_posed(sightings, each, eye_m) for each in own],

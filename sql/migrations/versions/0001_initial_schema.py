@@ -6,6 +6,7 @@
 import sqlalchemy as sa
 from alembic import op
 from geoalchemy2 import Geometry, Raster
+from sqlalchemy.dialects.postgresql import JSONB
 
 revision = "0001"
 down_revision = None
@@ -163,6 +164,46 @@ def _create_traffic_tables() -> None:
         *_required(key, "from_sighting_id", "to_sighting_id"),
         *_required(instant, "departed_at", "arrived_at"),
         geom="LINESTRING",
+    )
+
+
+def _create_web_tables() -> None:
+    op.create_table(
+        "sheet",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), primary_key=True),
+        *_required(sa.BigInteger(), "photo_id"),
+        *_required(sa.Boolean(), "is_done", "has_bad_ground", "has_no_ground"),
+        sa.Column("light", sa.Text()),
+        sa.Column("defect", sa.Text()),
+        *_numbers("camera_raise_m"),
+        sa.Column(
+            "settled",
+            sa.ARRAY(sa.Double()),
+            nullable=False,
+            comment="Boxes of accepted and dismissed suggestions",
+        ),
+        sa.Column("saved_by", sa.Text(), comment="A random name for the browser's page"),
+        sa.Column("saved_version", sa.Text()),
+        sa.Column(
+            "saved_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False
+        ),
+        sa.ForeignKeyConstraint(["photo_id"], ["photo.id"], ondelete="RESTRICT"),
+        sa.UniqueConstraint("photo_id"),
+    )
+    op.create_index(op.f("sheet_photo_id_idx"), "sheet", ["photo_id"])
+    cameras = ("replaced_camera_id", "camera_id")
+    op.create_table(
+        "recalibration",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), primary_key=True),
+        *_required(sa.BigInteger(), *cameras),
+        *_required(JSONB(), "points"),
+        *(sa.ForeignKeyConstraint([each], ["camera.id"], ondelete="RESTRICT") for each in cameras),
+    )
+    for column in cameras:
+        op.create_index(op.f(f"recalibration_{column}_idx"), "recalibration", [column])
+    is_rejected = sa.text("unrejected_score IS NOT NULL")
+    op.create_index(
+        "sighting_rejected_idx", "sighting", ["unrejected_score"], postgresql_where=is_rejected
     )
 
 
@@ -538,6 +579,15 @@ def upgrade() -> None:
             nullable=True,
             comment="When a newer version of its file was loaded",
         ),
+        sa.Column("key", sa.Text(), comment="The web tool's own name for it within its photo"),
+        sa.Column("origin", sa.Text()),
+        sa.Column("is_adjusted", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("is_box_corrected", sa.Boolean(), server_default=sa.true(), nullable=False),
+        sa.Column("shape", sa.Text()),
+        sa.Column("below_camera_m", sa.Double()),
+        sa.Column(
+            "visible_fraction", sa.Double(), comment="If occlusion is only suggested, from what"
+        ),
         sa.ForeignKeyConstraint(["photo_id"], ["photo.id"], ondelete="RESTRICT"),
         sa.ForeignKeyConstraint(["source_id"], ["source.id"], ondelete="RESTRICT"),
         sa.PrimaryKeyConstraint("id"),
@@ -577,6 +627,9 @@ def upgrade() -> None:
         sa.Column("coverage_score", sa.Double(), nullable=True),
         sa.Column("orientation_score", sa.Double(), nullable=True),
         sa.Column("paper_score", sa.Double(), nullable=True),
+        sa.Column(
+            "unrejected_score", sa.Double(), comment="Kept while a person's verdict makes score 0"
+        ),
         sa.Column(
             "covariance",
             sa.ARRAY(sa.REAL()),
@@ -647,6 +700,7 @@ def upgrade() -> None:
     for column in ("vehicle_id", "sighting_id", "other_sighting_id"):
         op.create_index(op.f(f"link_{column}_idx"), "link", [column])
     _create_traffic_tables()
+    _create_web_tables()
     op.execute(_FORGET_VEHICLES)
     for table, column in (
         ("elevation_tile", "geom"),

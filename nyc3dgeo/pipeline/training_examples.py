@@ -1,4 +1,4 @@
-"""Gathers what `train dpm` learns from: crop folders, the database's labels, and other photos."""
+"""What training takes from the database's labels, and the part model from other photos."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nyc3dgeo.db.bulk import read_columns
 from nyc3dgeo.db.settings import map_crs
-from nyc3dgeo.detect.crop_sets import MOST_TRUNCATION, Crop, surroundings
+from nyc3dgeo.detect.crop_sets import MOST_TRUNCATION, TYPES_BY_CLASS, Crop, surroundings
 from nyc3dgeo.detect.detector import Detector, load_detector
 from nyc3dgeo.detect.dpm.examples import Backdrop
 from nyc3dgeo.detect.dpm.search import in_parallel
@@ -21,6 +21,7 @@ from nyc3dgeo.detect.windows import Search, Window
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.load.boxes.classes import IGNORE, car_truck_bus
 from nyc3dgeo.load.photos import find_photos, read_pixels, read_unchanged_pixels
+from nyc3dgeo.pipeline.evaluate import labelled_photos
 from nyc3dgeo.pipeline.stored import read_photos
 from nyc3dgeo.progress import track
 
@@ -44,12 +45,14 @@ def read_labelled(conn: psycopg.Connection) -> Labelled:
         """SELECT l.id, photo_id, track, class, ARRAY[x1, y1, x2, y2] AS box, l.heading_deg,
                   occlusion, truncated
            FROM labels l JOIN photo p ON p.id = l.photo_id
-           WHERE p.split IS DISTINCT FROM 'test' ORDER BY photo_id, l.id""",
+           WHERE p.split IS DISTINCT FROM 'test' AND p.id = ANY(%s) ORDER BY photo_id, l.id""",
+        [labelled_photos(conn)],
     )
     if not len(labels["id"]):
         raise InputError(
             f"The database {conn.info.dbname} has no labels to learn from. Load some with "
-            "`nyc3dgeo load labels`, or pick another database with --db."
+            "`nyc3dgeo load labels`, mark photos as done in `nyc3dgeo serve`, or pick another "
+            "database with --db."
         )
     photos, crs = read_photos(conn, np.unique(labels["photo_id"]).tolist()), map_crs(conn)
     is_vehicle = np.array([car_truck_bus(name) is not None for name in labels["class"]])
@@ -70,7 +73,7 @@ def read_labelled(conn: psycopg.Connection) -> Labelled:
                 Crop(
                     *surroundings(image, box),
                     np.degrees(np.arctan2(north, east) + np.pi - yaw) % 360,
-                    (),
+                    TYPES_BY_CLASS.get(labels["class"][label], ()),
                     np.full(3, np.nan),
                     labels["track"][label] or f"label {labels['id'][label]}",
                     np.nan_to_num(labels["occlusion"][label]),

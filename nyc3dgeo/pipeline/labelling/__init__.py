@@ -1,0 +1,1 @@
+"""People's labels: read, saved, listed, counted and exported."""

@@ -1,0 +1,1 @@
+"""`nyc3dgeo serve`: the pages on which people label, review and calibrate."""

@@ -1,0 +1,1 @@
+"""The calls that the pages make. Each parses, calls the pipeline, and answers."""
