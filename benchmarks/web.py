@@ -6,6 +6,7 @@ Usage: python -m benchmarks.web SCENE
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -121,12 +122,12 @@ def main(scene: Path) -> None:
                 "The counts of progress": "'progress'",
             }.items():
                 script = f"(await import('./static/page.js')).api({call})"
-                print(f"  {title}:", seconds(lambda script=script: tab.js(script)))
+                print(f"  {title}:", seconds(partial(tab.js, script)))
             review = Tab(context, site.url, "review")
             for title, zoom in (("all of them", 1), ("a district", 12)):
                 time.sleep(2)
                 script = f"(map.scale *= {zoom}, map.refresh())"
-                print(f"  The map of {title}:", seconds(lambda script=script: review.js(script)))
+                print(f"  The map of {title}:", seconds(partial(review.js, script)))
         site.stop()
 
 

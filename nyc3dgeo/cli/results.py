@@ -39,6 +39,7 @@ class Split(StrEnum):
 
 
 class DataSet(StrEnum):
+    csv = "csv"
     coco = "coco"
     kitti = "kitti"
 
@@ -99,7 +100,7 @@ def export(
     min_score: MinScore = 0.5,
     data_set: Annotated[
         DataSet | None,
-        typer.Option("--as", help="The labels, as coco (a .json) or kitti (a folder or a .zip)."),
+        typer.Option("--as", help="The labels of finished photos. kitti is a folder or a .zip."),
     ] = None,
     db: Db = None,
 ) -> None:

@@ -1,4 +1,4 @@
-"""People's work. Nothing here refers to a row that a rerun replaces, and no delete cascades to it."""
+"""People's work. It refers to no row that a rerun replaces, and no delete cascades to it."""
 
 from sqlalchemy import (
     ARRAY,

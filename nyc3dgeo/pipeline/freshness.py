@@ -25,7 +25,12 @@ MATCHED_SIGHTINGS = f"""SELECT s.* FROM sighting s JOIN photo p ON p.id = s.phot
 
 def fingerprint(*inputs: object) -> str:
     """Changes with any of the inputs, and with the version of the code."""
-    return hashlib.sha256(repr((__version__, inputs)).encode()).hexdigest()
+    return lasting_fingerprint(__version__, inputs)
+
+
+def lasting_fingerprint(*inputs: object) -> str:
+    """For what people's work refers to, which an upgrade must find again."""
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
 
 def map_fingerprint(conn: psycopg.Connection) -> str:

@@ -17,7 +17,7 @@ from nyc3dgeo.geometry.camera import Lens, angles_from_rotation
 from nyc3dgeo.geometry.crs import MapCRS
 from nyc3dgeo.load.cameras.posed import PosedPhoto
 from nyc3dgeo.load.times import on_local_clock
-from nyc3dgeo.pipeline.freshness import IS_DETECTED, fingerprint
+from nyc3dgeo.pipeline.freshness import IS_DETECTED, lasting_fingerprint
 from nyc3dgeo.progress import say, warn
 from nyc3dgeo.wording import counted
 
@@ -92,6 +92,7 @@ class PhotoRows:
         conn.execute("ANALYZE incoming")
         _refuse_namesakes(conn)
         _follow_renames(conn)
+        _warn_of_lost_calibrations(conn)
         conn.execute(
             f"""INSERT INTO photo (name, source_id, active, {_LOADED})
                 SELECT name, %s, shift_px IS DISTINCT FROM 'infinity', {_LOADED}
@@ -122,7 +123,7 @@ class PhotoRows:
         turns = self.crs.world_from_enu(xy)
         for each, point, world_from_enu in zip(photos, xy.tolist(), turns, strict=True):
             row = _camera_row(each, world_from_enu)
-            keys.append(fingerprint(list(row.values()), point))
+            keys.append(lasting_fingerprint(list(row.values()), point))
             rows[keys[-1]] = row | {"fingerprint": keys[-1], "geom": point}
         stored = self._stored_ids(list(rows))
         if new := [row for key, row in rows.items() if key not in stored]:
@@ -186,6 +187,17 @@ def _follow_renames(conn: psycopg.Connection) -> None:
         if not {photo_id, name} & taken and (old_path == path or not Path(old_path).exists()):
             conn.execute("UPDATE photo SET name = %s WHERE id = %s", [name, photo_id])
             taken |= {photo_id, name}
+
+
+def _warn_of_lost_calibrations(conn: psycopg.Connection) -> None:
+    for (name,) in conn.execute(
+        """SELECT name FROM photo p JOIN recalibration USING (camera_id)
+           JOIN incoming i USING (name) WHERE i.camera_id <> p.camera_id LIMIT 1"""
+    ):
+        warn(
+            f"The camera or mask of {name} has changed, so the calibration from `nyc3dgeo serve` "
+            "no longer applies. Calibrate it again, or undo that change and load it again."
+        )
 
 
 def _retire_unsampled(conn: psycopg.Connection, source_id: int) -> None:

@@ -1,4 +1,4 @@
-"""What a reviewer reads: the vehicles in a part of the map, their flags, and each one's evidence."""
+"""What a reviewer reads: the vehicles in part of the map, their flags, and each one's evidence."""
 
 from dataclasses import replace
 from typing import Any

@@ -29,8 +29,8 @@ def split(conn: psycopg.Connection, vehicle_id: int, sighting_ids: Sequence[int]
         raise InputError("Pick the sightings of the other vehicle, and leave at least one.")
     with conn.transaction():
         crossing = _told_across(conn, "same", *parts)
-        _record(conn, "same", [pair for part in parts for pair in pairwise(part)])
-        _record(conn, "different", crossing or [(parts[0][0], parts[1][0])])
+        _record(conn, "same", [pair for part in parts for pair in _chained(part)])
+        _record(conn, "different", [*crossing, *_rungs(*parts)])
 
 
 def merge(conn: psycopg.Connection, vehicle_id: int, other_id: int) -> None:
@@ -48,7 +48,7 @@ def merge(conn: psycopg.Connection, vehicle_id: int, other_id: int) -> None:
         )
     with conn.transaction():
         crossing = _told_across(conn, "different", *parts)
-        _record(conn, "same", [*crossing, *pairwise(parts[0] + parts[1])])
+        _record(conn, "same", [*crossing, *_rungs(*parts), *_chained(parts[0] + parts[1])])
 
 
 def recent(conn: psycopg.Connection, most: int = 20) -> list[dict[str, Any]]:
@@ -81,6 +81,17 @@ def _sightings_of(conn: psycopg.Connection, vehicle_id: int) -> list[int]:
     raise ConflictError(f"{_STALE} One that comes from a file of tracks is corrected in that file.")
 
 
+def _chained(own: list[int]) -> list[tuple[int, int]]:
+    """Each to its next two, so that the chain holds if a new search misses one."""
+    return [*pairwise(own), *zip(own, own[2:], strict=False)]
+
+
+def _rungs(one: list[int], other: list[int]) -> list[tuple[int, int]]:
+    """Between the first, middle and last of each, for the same reason."""
+    ends = [sorted({own[0], own[len(own) // 2], own[-1]}) for own in (one, other)]
+    return [(a, b) for a in ends[0] for b in ends[1]]
+
+
 def _told_across(
     conn: psycopg.Connection, kind: str, one: Sequence[int], other: Sequence[int]
 ) -> list[tuple[int, int]]:
@@ -98,8 +109,8 @@ def _record(conn: psycopg.Connection, kind: str, pairs: Iterable[tuple[int, int 
                FROM all_sightings a LEFT JOIN (
                    SELECT photo_id, ARRAY[x1, y1, x2, y2] AS box FROM all_sightings WHERE id = %s
                ) b ON true
-               WHERE a.id = %s AND a.photo_id IS NOT NULL""",
-            [kind, *pair[::-1]],
+               WHERE a.id = %s AND a.photo_id IS NOT NULL AND (%s OR b.photo_id IS NOT NULL)""",
+            [kind, *pair[::-1], kind == "reject"],
         )
         if not written.rowcount:
             raise ConflictError(_STALE)

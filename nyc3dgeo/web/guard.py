@@ -31,7 +31,7 @@ class Guard:
 
         refusal = self._refusal(scope)
         app = PlainTextResponse(refusal, 403) if refusal else self._app
-        await app(scope | {"root_path": f"/{self._token}"}, receive, with_headers)
+        await app({**scope, "root_path": f"/{self._token}"}, receive, with_headers)
 
     def _refusal(self, scope: Scope) -> str | None:
         headers, given = Headers(scope=scope), [*scope["path"].split("/"), ""][1]

@@ -31,8 +31,9 @@ def on_ground(conn, xy):
 
 
 def corners_in_view(conn, camera):
-    """Of the sidewalks, far apart in the photo."""
-    walks = conn.execute("SELECT ST_AsBinary(ST_Simplify(geom, 0.05)) FROM sidewalk").fetchall()
+    """Of curbs and buildings, far apart in the photo."""
+    query = "SELECT ST_AsBinary(ST_Simplify(geom, 0.05)) FROM {}"
+    walks = [row for each in ("median", "building") for row in conn.execute(query.format(each))]
     places = on_ground(conn, shapely.get_coordinates(shapely.from_wkb([w for (w,) in walks])))
     pixels = camera.project(places)
     is_shown = ((pixels > 10) & (pixels < (1270, 710))).all(axis=1)
@@ -71,7 +72,7 @@ def test_clicked_pairs_mend_a_camera_and_its_frames_are_placed_again(
         expect(tab.page.locator("#hint")).to_contain_text("Click a point in the photo")
         if number >= 4:
             expect(rows.last).to_contain_text(" px")
-    assert tab.js("view.camera.position") == pytest.approx(true.position, abs=0.15)
+    assert np.abs(tab.js("view.camera.position") - true.position).max() < 0.15
     tab.page.get_by_text("Save for 6 photos").click()
     tab.until_saved()
 

@@ -55,7 +55,7 @@ def test_a_save_over_anothers_change_is_refused_but_a_retry_is_not(conn, view):
     base = read_sheet(conn, view).version
     save(conn, view, van("a", 0, 11), base=base)
 
-    with pytest.raises(ConflictError, match=r"labels of a\.jpg"):
+    with pytest.raises(ConflictError, match=r"camera of a\.jpg"):
         save(conn, view, editor="other", base=base)
     latest = save(conn, view, van("a", 0, 12), base=base)
     conn.execute("UPDATE label SET class = 'truck'")

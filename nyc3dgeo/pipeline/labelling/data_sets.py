@@ -25,7 +25,7 @@ _KITTI_UNKNOWN = (-1, -1, -1, -1000, -1000, -1000, -10)
 
 def coco(conn: psycopg.Connection) -> str:
     """A region that counts neither way is a crowd."""
-    cursor, photo_ids = conn.cursor(row_factory=dict_row), _finished(conn)
+    cursor, photo_ids = conn.cursor(row_factory=dict_row), finished(conn)
     images = cursor.execute(
         """SELECT id, photo AS file_name, width_px AS width, height_px AS height FROM photos
            WHERE id = ANY(%s) ORDER BY id""",
@@ -60,7 +60,7 @@ def coco(conn: psycopg.Connection) -> str:
 def kitti(conn: psycopg.Connection) -> Iterator[tuple[str, str]]:
     """The name and the text of each file, in label_2/ and calib/."""
     taken: dict[str, str] = {}
-    for photo_id in _finished(conn):
+    for photo_id in finished(conn):
         view = read_standpoint(conn, photo_id)
         sheet, name = read_sheet(conn, view), view.photo["name"]
         camera, file = (
@@ -69,14 +69,14 @@ def kitti(conn: psycopg.Connection) -> Iterator[tuple[str, str]]:
         )
         if taken.setdefault(file, name) != name:
             raise InputError(f"{taken[file]} and {name} would share {file}. Rename one of them.")
-        query = f"SELECT {KEY}, coalesce(truncated, 0), coalesce(occlusion, 3) FROM {SHOWN}"
+        query = f"SELECT {KEY}, coalesce(truncated, 0), coalesce(occlusion, -1) FROM {SHOWN}"
         grades = {key: rest for key, *rest in conn.execute(query, {"photo": photo_id})}
         lines = (_kitti_line(camera, each, *grades[each.key]) for each in sheet.labels)
         yield f"label_2/{file}", "".join(lines)
         yield f"calib/{file}", _kitti_calibration(camera)
 
 
-def _finished(conn: psycopg.Connection) -> list[int]:
+def finished(conn: psycopg.Connection) -> list[int]:
     if photo_ids := labelled_photos(conn):
         return photo_ids
     raise InputError(

@@ -1,4 +1,4 @@
-"""Writes the labels as our CSV, as COCO or as KITTI."""
+"""Writes the labels of the photos that are done as our CSV, as COCO or as KITTI."""
 
 import zipfile
 from pathlib import Path
@@ -8,13 +8,13 @@ import psycopg
 from nyc3dgeo.errors import InputError
 from nyc3dgeo.output.export import write_layer
 from nyc3dgeo.output.files import replacing
-from nyc3dgeo.pipeline.labelling.data_sets import coco, kitti
+from nyc3dgeo.pipeline.labelling.data_sets import coco, finished, kitti
 from nyc3dgeo.pipeline.layers import read_layer
 
 
 def export_labels(conn: psycopg.Connection, path: Path, style: str) -> None:
     if style == "csv":
-        write_layer(path, "labels", read_layer(conn, "labels"))
+        write_layer(path, "labels", read_layer(conn, "labels", photo_ids=finished(conn)))
     elif style == "coco":
         if path.suffix.lower() != ".json":
             raise InputError(f"{path} is no name for COCO's file. End it in .json.")

@@ -11,7 +11,7 @@ from nyc3dgeo.pipeline.labelling.sheet import Box, Label, Pose, Sheet, Strict
 from nyc3dgeo.pipeline.labelling.standpoint import Standpoint
 from nyc3dgeo.shapes.catalogue import all_shapes
 
-SHEET_COLUMNS = tuple(name for name in Sheet.model_fields if name != "labels")
+SHEET_COLUMNS = tuple(name for name in Sheet.model_fields if name not in ("camera_id", "labels"))
 # The rows that a sheet shows. An empty region only says that the photo was looked at.
 SHOWN = f"""label WHERE id IN (SELECT id FROM labels WHERE photo_id = %(photo)s)
             AND NOT (class = '{IGNORE}' AND x1 = x2)"""
@@ -44,7 +44,8 @@ def read_sheet(conn: psycopg.Connection, view: Standpoint) -> Sheet:
     if said is None:  # a file's labels are complete
         query = "SELECT FROM labels WHERE photo_id = %(photo)s LIMIT 1"
         said = {"is_done": bool(conn.execute(query, keys).rowcount)}
-    return Sheet(labels=[Label(**row, pose=_pose(view, row)) for row in rows], **said)
+    labels = [Label(**row, pose=_pose(view, row)) for row in rows]
+    return Sheet(camera_id=int(view.photo["camera_id"]), labels=labels, **said)
 
 
 def read_visible_fractions(conn: psycopg.Connection, photo_id: int) -> dict[str, Any]:

@@ -39,7 +39,9 @@ def save_sheet(
         query = "SELECT saved_by, saved_version FROM sheet WHERE photo_id = %s"
         last = conn.execute(query, [photo_id]).fetchone()
         if stored.version != base and last != (editor, stored.version):
-            raise ConflictError(f"Someone else has changed the labels of {view.photo['name']}.")
+            raise ConflictError(
+                f"Someone else has changed the labels or the camera of {view.photo['name']}."
+            )
         if last is None:
             _take_over(conn, photo_id)
         _write_answers(conn, photo_id, sheet)
@@ -126,7 +128,8 @@ def _suggest_occlusion(
 ) -> None:
     """For those that no person has graded. Any vehicle that moves may hide or show another."""
     posed = {label.key: label.pose.posed for label in labels if label.pose}
-    open_keys = {label.key for label in labels if label.occlusion is None} & posed.keys()
+    ours = [label for label in labels if label.origin != "file" or label.is_adjusted]
+    open_keys = {label.key for label in ours if label.occlusion is None} & posed.keys()
     if not open_keys:
         return
     shares = zip(posed, visible_fractions(view, camera, list(posed.values())), strict=True)

@@ -52,6 +52,7 @@ class Label(Strict):
 
 
 class Sheet(Strict):
+    camera_id: int | None = None  # so that a new camera makes a new version
     labels: Annotated[list[Label], Field(max_length=5000)] = []
     settled: list[Box] = []  # the boxes of suggestions that were accepted or dismissed
     is_done: bool = False

@@ -7,12 +7,12 @@ import psycopg
 from fastapi import APIRouter
 from pydantic import Field
 
-from nyc3dgeo.errors import ConflictError
+from nyc3dgeo.errors import ConflictError, InputError
 from nyc3dgeo.load.points import Points
 from nyc3dgeo.pipeline.calibrate import Solved, cautions, solve_points
 from nyc3dgeo.pipeline.labelling.sheet import Strict
 from nyc3dgeo.pipeline.labelling.standpoint import Standpoint, read_standpoint
-from nyc3dgeo.pipeline.recalibration import replace_camera, saved_points
+from nyc3dgeo.pipeline.recalibration import count_frames, replace_camera, saved_points
 from nyc3dgeo.web.context import Conn, Id, Job, View, Writer, camera_json, lines_json, plain
 
 router = APIRouter()
@@ -34,9 +34,7 @@ class Clicks(Strict):
 @router.get("/photos/{photo_id}/calibration")
 def calibration(conn: Conn, view: View) -> dict[str, Any]:
     camera_id = int(view.photo["camera_id"])
-    query = "SELECT count(*) FROM photo WHERE active AND camera_id = %s"
-    ((n_frames,),) = conn.execute(query, [camera_id])
-    return {"pairs": saved_points(conn, camera_id), "n_frames": n_frames}
+    return {"pairs": saved_points(conn, camera_id), "n_frames": count_frames(conn, camera_id)}
 
 
 @router.post("/photos/{photo_id}/calibration")
@@ -58,17 +56,20 @@ def trial(conn: Conn, view: View, clicks: Clicks) -> dict[str, Any]:
 
 
 @router.put("/photos/{photo_id}/calibration")
-def save(conn: Writer, job: Job, photo_id: Id, clicks: Clicks) -> None:
+def save(conn: Writer, job: Job, photo_id: Id, clicks: Clicks) -> dict[str, int]:
     view = read_standpoint(conn, photo_id)
     if view.photo["camera_id"] != clicks.camera_id:
         raise ConflictError("Someone else has changed this camera. Reload the page to see theirs.")
     pairs = [pair.model_dump() for pair in clicks.pairs]
-    replace_camera(conn, clicks.camera_id, _solved(conn, view, clicks), pairs)
+    n_reopened = replace_camera(conn, clicks.camera_id, _solved(conn, view, clicks), pairs)
     job.request()
+    return {"n_reopened": n_reopened}
 
 
 def _solved(conn: psycopg.Connection, view: Standpoint, clicks: Clicks) -> Solved:
     count, lens = len(clicks.pairs), view.camera.lens
+    if lens.is_fisheye:
+        raise InputError("a fisheye cannot be solved from points. Correct it in its cameras file.")
     points = Points(
         np.arange(1, count + 1).astype(str),
         np.array([pair.pixel for pair in clicks.pairs]),

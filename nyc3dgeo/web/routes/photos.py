@@ -13,11 +13,13 @@ from nyc3dgeo.web.context import Conn, View, camera_json, ground_json, lines_jso
 
 router = APIRouter()
 
+_EVERY_STATE = ",".join(STATES)
+
 
 @router.get("/photos")
 def photos(
     conn: Conn,
-    states: Text = ",".join(STATES),
+    states: Text = _EVERY_STATE,
     containing: Text = "",
     beyond: Text | None = None,
     backward: bool = False,

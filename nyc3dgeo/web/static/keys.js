@@ -3,6 +3,8 @@
 import { $, el } from "./page.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+// Any other key that is held down acts once, or it would finish or delete one thing after another.
+const REPEATING = /^(Arrows|Page\w+|[QENP[\]+=.,-])$/;
 
 export const button = (action) => document.querySelector(`[data-action="${action}"]`);
 
@@ -28,7 +30,7 @@ export function bind(own) {
     const run = byKey.get(nameOf(event, true)) ?? byKey.get(nameOf(event, false));
     if (!run || isNative || $("help").open) return;
     event.preventDefault();
-    run({ key, isShifted: shiftKey, direction: ARROWS[key] });
+    if (!event.repeat || REPEATING.test(nameOf(event, false))) run({ key, isShifted: shiftKey, direction: ARROWS[key] });
   });
   // After a click the keys go back to the page, or Space would press that button again.
   addEventListener("click", ({ target, detail }) => {

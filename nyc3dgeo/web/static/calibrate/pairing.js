@@ -67,7 +67,8 @@ export class Pairing {
     if (!this.#trial?.camera || button("save").disabled) return toast("Four pairs or more must give a camera first.");
     button("save").disabled = true;
     try {
-      await api(`photos/${this.photo.id}/calibration`, { method: "PUT", body: this.#clicks });
+      const { n_reopened } = await api(`photos/${this.photo.id}/calibration`, { method: "PUT", body: this.#clicks });
+      if (n_reopened) toast(`Check the labels of ${counted(n_reopened, "photo")} again: they were made through the old camera.`);
       localStorage.removeItem(this.#key);
       const caughtUp = untilCaughtUp();
       await this.reopen();

@@ -85,7 +85,7 @@ export function labelActions(desk) {
     resetBox: [["Shift+B"], "Take the shape's own box", onItem((work, item) =>
       item.pose && work.put([{ ...item, box: null, is_box_corrected: false }]))],
     occlusion: [["O"], "Next level of occlusion", onItem((work, item) =>
-      work.put([{ ...item, occlusion: item.occlusion === null ? 0 : item.occlusion < 3 ? item.occlusion + 1 : null }]))],
+      work.put([{ ...item, occlusion: item.occlusion === null ? 0 : item.occlusion < 3 ? Math.floor(item.occlusion) + 1 : null }]))],
     lower: [["["], "Lower the camera 5 cm", raise(-0.05)],
     raise: [["]"], "Raise the camera 5 cm", raise(0.05)],
     light: [["D"], "Day or night", onWork((work) => work.edit({ light: work.sheet.light === "day" ? "night" : "day" }))],

@@ -41,12 +41,13 @@ class Desk {
     this.#wanted = id;
     const { drafts } = this.saver;
     const wasUnsaved = drafts.has(id);
-    const [photo, read] = await Promise.all([loadPhoto(id), api(`photos/${id}/sheet`)]);
+    const [kept, read] = await Promise.all([loadPhoto(id), api(`photos/${id}/sheet`)]);
+    const photo = kept.camera_id === read.sheet.camera_id ? kept : await loadPhoto(id, { afresh: true });
     if (this.#wanted !== id) return;
     const old = this.#works.get(id);
     const isCurrent = old && (wasUnsaved || drafts.has(id) || (old.version === read.version && !old.isUnsaved));
-    const sheet = drafts.get(id)?.sheet ?? read.sheet;
-    const work = isCurrent ? old : new Work(photo, { ...read, sheet }, (how) => this.#changed(work, how));
+    const unsaved = drafts.has(id) && { sheet: drafts.get(id).sheet, isUnsaved: true };
+    const work = isCurrent ? old : new Work(photo, { ...read, ...unsaved }, (how) => this.#changed(work, how));
     // After taking someone else's labels, undo brings one's own back.
     if (old?.isUnsaved && !isCurrent) work.past.push(old.committed);
     this.#remember(id, work);
@@ -126,9 +127,10 @@ class Desk {
     if (!isPreview) showPanel(this);
   }
 
-  #saved(id, { version, hidden }) {
+  #saved(id, { version, hidden, sheet }) {
     const work = this.#works.get(id);
     if (!work) return this.list.refreshProgress();
+    if (sheet !== work.committed && !this.saver.drafts.has(id)) return; // another page's, taken over
     Object.assign(work, { version, hidden, isUnsaved: this.saver.drafts.has(id) });
     if (!work.isUnsaved) this.list.setState(id, work.state);
     if (work === this.work) showPanel(this);
@@ -150,3 +152,5 @@ bind({
   }),
 });
 saver.recover().then(() => list.start());
+// A page whose server has gone may let go of its drafts only later.
+setInterval(async () => (await saver.recover()).includes(desk.work?.photo.id) && desk.open(desk.work.photo.id), 3000);

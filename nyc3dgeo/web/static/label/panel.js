@@ -64,7 +64,7 @@ function showItem(work, item) {
   options[0].text = hidden
     ? `${options[hidden.occlusion + 1].text} (${Math.round(100 * hidden.visible)}% shows)`
     : pose ? "as rendered" : "not said";
-  fill("occlusion", item.occlusion ?? "");
+  fill("occlusion", item.occlusion === null || item.occlusion < 0 ? "" : Math.min(Math.round(item.occlusion), 3));
   fill("track", item.track ?? "");
   if (!pose) return;
   fill("shape", pose.shape);

@@ -20,16 +20,19 @@ export class Saver {
     setInterval(() => this.drafts.forEach((draft) => draft.mayRetry && this.#send(draft)), RETRY_MS);
   }
 
-  /** Takes over what a page that is gone, or whose server is, left unsaved. */
+  /** Takes over what a page that is gone, or whose server is, left unsaved, and gives those photos. */
   async recover() {
     const { held = [] } = (await navigator.locks?.query()) ?? {};
+    const recovered = [];
     for (const key of Object.keys(localStorage).filter((each) => each.startsWith(PREFIX))) {
       const draft = JSON.parse(localStorage[key]);
       if (this.drafts.has(draft.id) || held.some(({ name }) => name === draft.keeper)) continue;
       this.drafts.set(draft.id, draft);
       this.#keep(draft);
       await this.#send(draft);
+      recovered.push(draft.id);
     }
+    return recovered;
   }
 
   save({ photo: { id, name }, sheet, version }) {
@@ -49,7 +52,7 @@ export class Saver {
       Object.assign(draft, { base: answer.version, error: null, mayRetry: false });
       if (draft.sheet === sheet) this.#forget(draft);
       else this.#keep(draft);
-      this.saved(id, answer);
+      this.saved(id, { ...answer, sheet });
     } catch (error) {
       Object.assign(draft, { error, mayRetry: !error.status || error.status >= 500 });
       if (error.status === 403) this.#letGo?.();

@@ -87,7 +87,9 @@ export class Work {
 
   remove(item) {
     const labels = this.sheet.labels.filter(({ key }) => key !== item.key);
-    this.edit({ labels, settled: this.#settling([item.offer ? item : { offer: { box: this.boxOf(item) } }]) });
+    // The suggestion under a deleted vehicle goes with it. That under a bare box may take its place.
+    const answered = item.offer ? item : { offer: item.pose && { box: this.boxOf(item) } };
+    this.edit({ labels, settled: this.#settling([answered]) });
   }
 
   /** A box that a person has corrected keeps its distances from the shape's own. */
