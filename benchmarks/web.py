@@ -38,7 +38,7 @@ _COUNT_FRAMES = """(() => {
 
 def next_photo_s(page: Page, pause_s: float) -> str:
     times_s = []
-    for _ in range(8):
+    for _ in range(7):
         time.sleep(pause_s)
         times_s.append(page.evaluate(_NEXT_PHOTO))
     return f"{np.median(times_s):.2f} s median, {max(times_s):.2f} s at most"
@@ -115,6 +115,7 @@ def main(scene: Path) -> None:
             print("Saving that:", seconds(tab.until_saved))
             multiply(conn)
             print(f"With {N_PHOTOS:,} photos and {N_VEHICLES:,} vehicles:")
+            tab.js("desk.open(1)")
             print("  The next photo:", next_photo_s(tab.page, 1))
             for title, call in {
                 "A page of the list": "'photos', {query: {beyond: '5'}}",

@@ -71,15 +71,20 @@ class Ground:
     """It bridges the raster's holes, and runs on level from its edge to the horizon."""
 
     def __init__(
-        self, camera: Camera, at_camera_m: float, relief: Relief | None, reach_m: float
+        self,
+        camera: Camera,
+        at_camera_m: float,
+        relief: Relief | None,
+        reach_m: float,
+        step: float = _STEP,
     ) -> None:
-        self._xy, self._relief = camera.position[:2], relief
+        self._xy, self._relief, self._step = camera.position[:2], relief, step
         self._eye_m = max(camera.position[2] - at_camera_m, _LOWEST_EYE_M)
         rays = coarse_rays(camera)
-        self._bearings = _bearings_in_view(rays)
+        self._bearings = _bearings_in_view(rays, step)
         if (flattest := rays[:, 2].max()) < 0:  # allowing for ground well below that at the camera
             reach_m = min(reach_m, (2 * self._eye_m + 30) / -flattest)
-        rings = np.arange(0, np.arcsinh(reach_m / self._eye_m) + _STEP, _STEP)
+        rings = np.arange(0, np.arcsinh(reach_m / self._eye_m) + step, step)
         ranges_m = self._eye_m * np.sinh(rings)
         self._heights_m = np.full((len(rings), len(self._bearings)), at_camera_m)
         if relief:
@@ -96,7 +101,7 @@ class Ground:
 
     def heights_m(self, xy: NDArray) -> NDArray:
         offset = xy - self._xy
-        ring = np.arcsinh(np.hypot(*offset.T) / self._eye_m) / _STEP
+        ring = np.arcsinh(np.hypot(*offset.T) / self._eye_m) / self._step
         first, middle, last = np.quantile(self._bearings, [0, 0.5, 1])
         bearing = middle + _wrapped(np.arctan2(offset[:, 1], offset[:, 0]) - middle)
         spoke = (bearing - first) / (last - first) * (len(self._bearings) - 1)
@@ -108,20 +113,20 @@ class Ground:
         if self._relief is None:
             return np.full(len(xy), np.nan)
         distance_m = np.hypot(np.hypot(*(xy - self._xy).T), self._eye_m)
-        return self._relief.heights_m(xy, _STEP * distance_m)
+        return self._relief.heights_m(xy, self._step * distance_m)
 
     def _fan(self, ranges_m: NDArray) -> NDArray:
         directions = np.column_stack([np.cos(self._bearings), np.sin(self._bearings)])
         return self._xy + ranges_m[:, None, None] * directions
 
 
-def _bearings_in_view(rays: NDArray) -> NDArray:
+def _bearings_in_view(rays: NDArray, step: float) -> NDArray:
     middle = np.arctan2(rays[:, 1].mean(), rays[:, 0].mean())
     turns = _wrapped(np.arctan2(rays[:, 1], rays[:, 0]) - middle)
-    first, last = turns.min() - _STEP, turns.max() + _STEP
+    first, last = turns.min() - step, turns.max() + step
     if last - first > 1.5 * np.pi or rays[:, 2].min() < -0.99:
         first, last = -np.pi, np.pi
-    return middle + np.linspace(first, last, int((last - first) / _STEP) + 2)
+    return middle + np.linspace(first, last, int((last - first) / step) + 2)
 
 
 def _wrapped(angle: NDArray) -> NDArray:

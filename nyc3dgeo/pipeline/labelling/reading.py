@@ -77,7 +77,7 @@ def _pose(view: Standpoint, row: dict[str, Any]) -> Any:
     elif row["below_camera_m"] is not None:
         z_m = view.camera.position[2] - row["below_camera_m"]
     else:
-        (z_m,) = view.ground.heights_m(xy[None])
+        z_m = view.ground_at(xy)
     size_m = np.array(row["size_m"], dtype=float)
     shapes = [each for each in all_shapes() if each.name == row["shape"]]
     shapes = (

@@ -19,6 +19,7 @@ from nyc3dgeo.pipeline.stored import read_photos
 
 # Labels should not lean on placement, so its correction is taken only for a doubtful tilt.
 _TRUSTED_TILT_DEG = 1.0
+_GROUND_STEP = 0.06  # of the range, which is about a wheelbase at 40 m
 _REACH_M, _REACH_IN_HEIGHTS = 150.0, 8
 
 
@@ -45,7 +46,14 @@ class Standpoint:
     @cached_property
     def ground(self) -> Ground:
         relief = Relief(self.geography.ground_m) if self.on_raster else None
-        return Ground(self.camera, self.ground_m, relief, self.reach_m)
+        return Ground(self.camera, self.ground_m, relief, self.reach_m, _GROUND_STEP)
+
+    def ground_at(self, xy: NDArray) -> float:
+        """At one place, without the wait for `ground` unless the raster has a hole there."""
+        if not self.on_raster:
+            return self.ground_m
+        (height_m,) = self.geography.ground_m(xy[None])
+        return float(self.ground.heights_m(xy[None])[0] if np.isnan(height_m) else height_m)
 
     def raised(self, by_m: float) -> Camera:
         return replace(self.camera, position=self.camera.position + np.array([0, 0, by_m]))

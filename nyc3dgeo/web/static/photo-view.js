@@ -1,6 +1,6 @@
 // A photo, with the map's lines drawn through its camera.
 
-import { Camera, Ground, wrapped } from "./camera.js";
+import { Camera, Ground, apart, wrapped } from "./camera.js";
 import { button } from "./keys.js";
 import { $, api, request, toast } from "./page.js";
 import { Stage, paint, pathOf } from "./stage.js";
@@ -13,11 +13,13 @@ const LAYERS = {
   buildings: ["W", "#c9a3ff"],
 };
 const FIRST_PX = 2048;
+const LINES_AFTER_MS = 250;
 const MOST_KEPT = 6;
 const UPRIGHT_M = 4;
+const NEAR_IN_HEIGHTS = 18; // farther lines crowd the horizon, so they are faint
 const kept = new Map();
 
-/** Its camera and ground, with promises of its pixels and map lines. The last few are kept. */
+/** Its camera and ground, and its pixels. The last few are kept. */
 export function loadPhoto(id, { afresh = false } = {}) {
   const photo = (!afresh && kept.get(id)) || fetchPhoto(id);
   kept.delete(id);
@@ -31,8 +33,7 @@ export function loadPhoto(id, { afresh = false } = {}) {
 async function fetchPhoto(id) {
   const image = fetchImage(id, FIRST_PX).catch((error) => error);
   const photo = await api(`photos/${id}`);
-  const lines = image.then(() => api(`photos/${id}/lines`));
-  return { ...photo, camera: new Camera(photo.camera), ground: new Ground(photo.ground), image: await image, lines };
+  return { ...photo, camera: new Camera(photo.camera), ground: new Ground(photo.ground), image: await image };
 }
 
 async function fetchImage(id, longest_px) {
@@ -65,6 +66,9 @@ export class PhotoView extends Stage {
   /** The zoom stays while the camera does, as from one frame of a video to the next. */
   show(photo) {
     const isSameView = this.photo?.camera_id === photo.camera_id;
+    // The lines are the slowest part, so they are not asked for while photos flick past.
+    const lines = () => (this.photo.camera_id === photo.camera_id ? api(`photos/${photo.id}/lines`) : {});
+    photo.lines = isSameView ? this.photo.lines : new Promise((resolve) => setTimeout(resolve, LINES_AFTER_MS)).then(lines);
     this.photo = photo;
     $("photo-name").textContent = photo.name;
     if (photo.image instanceof Error) toast(photo.image.message);
@@ -103,12 +107,13 @@ export class PhotoView extends Stage {
       context.beginPath();
       context.rect(0, 0, ...this.camera.size);
       context.clip();
-      for (const [name, path] of this.#paths) {
+      for (const [name, near, far] of this.#paths) {
         const layer = name in LAYERS ? name : "road";
         const dash = name === layer ? [] : [6 * px, 6 * px];
         if (!this.shown.has(layer)) continue;
-        paint(context, path, { stroke: "#000", width: 3.2 * px, dash, opacity: 0.35 });
-        paint(context, path, { stroke: LAYERS[layer][1], width: 1.5 * px, dash });
+        paint(context, far, { stroke: LAYERS[layer][1], width: px, dash, opacity: 0.35 });
+        paint(context, near, { stroke: "#000", width: 3.2 * px, dash, opacity: 0.35 });
+        paint(context, near, { stroke: LAYERS[layer][1], width: 1.5 * px, dash });
       }
     });
   }
@@ -131,10 +136,12 @@ export class PhotoView extends Stage {
         flat[3 * i] === null ? null : flat.slice(3 * i, 3 * i + 3));
     }
     lines.buildings &&= [...lines.buildings, ...uprights(lines.buildings)];
-    return Object.entries(lines).map(([name, points]) => [
-      name,
-      pathOf(points.map((point) => point && this.pixelOf(point))),
-    ]);
+    const near_m = Math.max(NEAR_IN_HEIGHTS * (z - this.photo.ground.at([x, y])), 30);
+    return Object.entries(lines).map(([name, points]) => {
+      const pixels = points.map((point) => point && this.pixelOf(point));
+      const isNear = (i) => name === "horizon" || apart(points[i], [x, y]) < near_m;
+      return [name, pathOf(pixels.map((pixel, i) => (pixel && isNear(i) ? pixel : null))), pathOf(pixels)];
+    });
   }
 }
 

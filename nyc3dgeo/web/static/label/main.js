@@ -57,7 +57,7 @@ class Desk {
     if (!isSameView) this.framePlan();
     this.#changed(work, {});
     this.list.point(photo);
-    photo.lines.then(() => this.list.neighbour(1)).then((next) => next && loadPhoto(next));
+    this.list.neighbour(1).then((next) => next && loadPhoto(next));
   }
 
   framePlan() {

@@ -15,9 +15,7 @@ const REASONS = {
 export function evidence(vehicle, { picked, changed, most = AT_ONCE } = {}) {
   const { sightings, links } = vehicle;
   const numbers = new Map(sightings.map(({ id }, i) => [id, i + 1]));
-  // Each link is told once, at its later sighting.
-  const ends = (link) => [link.sighting_id, link.other_sighting_id].map((id) => numbers.get(id));
-  const linksAt = Map.groupBy(links, (link) => Math.max(...ends(link)));
+  const reasons = towards(sightings[0]?.id, links);
   const list = el("ol", { className: "sightings" });
   let lastTicked;
 
@@ -32,11 +30,12 @@ export function evidence(vehicle, { picked, changed, most = AT_ONCE } = {}) {
   function card({ id, photo, photo_id, score, seen_at }) {
     const number = numbers.get(id);
     const box = picked && el("input", { type: "checkbox", ariaLabel: photo, onclick: (event) => tick(number - 1, event) });
-    const why = (linksAt.get(number) ?? []).map((link) => el(
+    const link = reasons.get(id);
+    const why = link && el(
       "p",
       { className: link.probability < 0.9 ? "warn" : "quiet" },
-      `With ${Math.min(...ends(link))}: ${REASONS[link.decided_by]}, ${percent(link.probability)}`,
-    ));
+      `With ${numbers.get(link.to)}: ${REASONS[link.decided_by]}, ${percent(link.probability)}`,
+    );
     return el(
       "li",
       {},
@@ -54,6 +53,20 @@ export function evidence(vehicle, { picked, changed, most = AT_ONCE } = {}) {
   }
   showMore();
   return [heading(vehicle), el("p", { className: "quiet" }, facts(vehicle)), list, el("p"), more];
+}
+
+/** The links make a tree, so each sighting but the first has one that leads towards the first. */
+function towards(first, links) {
+  const bothWays = links.flatMap((link) => [
+    { ...link, from: link.sighting_id, to: link.other_sighting_id },
+    { ...link, from: link.other_sighting_id, to: link.sighting_id },
+  ]);
+  const arriving = Map.groupBy(bothWays, ({ to }) => to);
+  const found = new Map([[first, null]]);
+  for (const id of found.keys()) {
+    for (const link of arriving.get(id) ?? []) if (!found.has(link.from)) found.set(link.from, link);
+  }
+  return found;
 }
 
 const percent = (share) => `${Math.round(100 * share)}%`;
