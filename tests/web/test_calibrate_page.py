@@ -30,6 +30,15 @@ def on_ground(conn, xy):
     return np.column_stack([xy, Geography(conn, map_crs(conn)).ground_m(np.array(xy))])
 
 
+def bearings_off_deg(conn, camera, rightly):
+    """Ranges would differ anyway, since placement weighs a camera by its stated accuracy."""
+    now, then = (
+        (np.array(xy) - camera.position[:2]) @ (1, 1j)
+        for xy in (conn.execute(PLACES).fetchall(), rightly)
+    )
+    return np.abs(np.angle(now / then, deg=True)).mean()
+
+
 def corners_in_view(conn, camera):
     """Of curbs and buildings, far apart in the photo."""
     query = "SELECT ST_AsBinary(ST_Simplify(geom, 0.05)) FROM {}"
@@ -55,7 +64,7 @@ def test_clicked_pairs_mend_a_camera_and_its_frames_are_placed_again(
     load_scene(demo, file, read_scene(file))
     place_photos(demo)
     match_sightings(demo)
-    assert np.abs(np.subtract(demo.execute(PLACES).fetchall(), rightly)).mean() > 0.8
+    assert bearings_off_deg(demo, true, rightly) > 5
     tab, (pixels, places) = visit("calibrate", photo_id), corners_in_view(demo, true)
     rows = tab.page.locator("#pairs tr")
 
@@ -78,7 +87,7 @@ def test_clicked_pairs_mend_a_camera_and_its_frames_are_placed_again(
 
     (clicked,) = one(demo, "SELECT array_agg(points) FROM recalibration")
     assert [pair["xy"] for pair in clicked[:5]] == places[:5, :2].tolist()
-    assert np.abs(np.subtract(demo.execute(PLACES).fetchall(), rightly)).mean() < 0.2
+    assert bearings_off_deg(demo, true, rightly) < 0.3
     assert one(demo, "SELECT count(*) FROM vehicles") > 10
     load_scene(demo, file, read_scene(file))
     (kept,) = read_photos(demo, [photo_id]).cameras
