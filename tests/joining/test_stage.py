@@ -197,8 +197,9 @@ def test_corrections_hold_through_placing_again(street):
 
     match_sightings(street)
 
-    ids = [one(street, f"SELECT vehicle_id FROM sightings WHERE {red(k)}") for k in range(3)]
+    ids = [one(street, f"SELECT vehicle_id FROM all_sightings WHERE {red(k)}") for k in range(3)]
     assert ids[0] is None
+    assert one(street, f"SELECT score FROM all_sightings WHERE {red(0)}") == 0
     assert None not in ids[1:]
     assert ids[1] != ids[2]
 
