@@ -3,6 +3,7 @@
 Usage: python -m benchmarks.web SCENE
 """
 
+import atexit
 import sys
 import time
 from collections.abc import Callable
@@ -103,6 +104,7 @@ def main(scene: Path) -> None:
     for _, conn in each_scene([scene]):
         conn.execute("DELETE FROM label")
         site = Server(conn.info.dbname)
+        atexit.register(site.stop)  # also after a failure
         with chromium() as browser:
             context = browser.new_context(viewport={"width": 1600, "height": 900})
             tab = Tab(context, site.url, "label")
